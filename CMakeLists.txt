@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.20)
+project(heapcensus VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(HEAPCENSUS_TESTS "Build the tests, the example and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(HEAPCENSUS_WERROR "Treat compiler warnings as errors" OFF)
+option(HEAPCENSUS_SANITIZE "Build with ASan and UBSan, for the tests that need no JVM" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffunction-sections -fdata-sections)
+if(HEAPCENSUS_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HEAPCENSUS_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(UTF8CPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
+include(cmake/Jdk.cmake)
+
+# What the project's own targets compile with.
+add_library(heapcensus_internal INTERFACE)
+target_include_directories(heapcensus_internal INTERFACE include src .)
+target_include_directories(heapcensus_internal SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
+target_compile_definitions(heapcensus_internal INTERFACE HEAPCENSUS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heapcensus_internal INTERFACE
+  fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+
+function(heapcensus_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The layers that know no JVM.
+heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/report src/output)
+add_library(heapcensus_portable STATIC ${sources})
+target_link_libraries(heapcensus_portable PRIVATE heapcensus_internal)
+
+# What embedders link.
+heapcensus_sources(sources src/jvmti src/hotspot src/census)
+add_library(heapcensus_core STATIC ${sources})
+add_library(heapcensus::core ALIAS heapcensus_core)
+target_compile_features(heapcensus_core PUBLIC cxx_std_20)
+target_include_directories(heapcensus_core PUBLIC include)
+target_include_directories(heapcensus_core SYSTEM PUBLIC ${JDK_INCLUDE_DIRS})
+target_link_libraries(heapcensus_core PRIVATE heapcensus_portable heapcensus_internal)
+
+heapcensus_sources(sources agent)
+add_library(heapcensus_agent OBJECT ${sources})
+target_link_libraries(heapcensus_agent PUBLIC heapcensus_core heapcensus_internal)
+
+# A library for the JVM to load. It needs only libc, and stays loaded after a failed attach.
+function(heapcensus_add_agent name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+    "LINKER:--version-script=${heapcensus_SOURCE_DIR}/agent/exports.map"
+    LINKER:-z,nodelete LINKER:-z,now LINKER:-z,defs LINKER:--gc-sections)
+endfunction()
+
+heapcensus_add_agent(heapcensus)
+target_link_libraries(heapcensus PRIVATE heapcensus_agent)
+
+if(HEAPCENSUS_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(test)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heapcensus/output.h"
+#include "heapcensus/request.h"
+#include "heapcensus/status.h"
+
+// docs/reports.md defines every figure. One that was not computed is an empty optional, never 0.
+// All text is UTF-8. Later releases add members; they remove and reorder none.
+namespace heapcensus {
+
+/// One class in one loader.
+struct ClassRow {
+  std::string name;
+  std::string loader;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> retained_bytes;
+  std::optional<std::uint64_t> reachable_bytes;
+};
+
+/// The sum of several rows.
+struct RowSum {
+  std::uint64_t classes = 0;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// How many references lead through one field: `value`, `static Shop.ORDERS`, or `[]` for array elements.
+struct FieldUse {
+  std::string name;
+  std::uint64_t references = 0;
+};
+
+/// The objects of one class within one referrer level.
+struct ReferrerRow {
+  std::string name;
+  std::string loader;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::vector<FieldUse> fields;
+};
+
+/// How many objects one kind of root holds directly.
+struct RootRow {
+  std::string kind;    ///< `stack`, `thread`, `jni_global`, `boot_loader`, `monitor` or `jvm`.
+  std::string thread;  ///< For `stack`: the thread's name.
+  std::uint64_t count = 0;
+};
+
+struct ReferrerLevel {
+  std::vector<ReferrerRow> rows;
+  RowSum rest;                 ///< The rows past `top`.
+  std::vector<RootRow> roots;  ///< The roots that hold this level's objects.
+};
+
+struct Referrers {
+  std::string class_name;
+  std::vector<RootRow> roots;  ///< The roots that hold instances.
+  std::vector<ReferrerLevel> levels;
+};
+
+/// What was found in the heap.
+struct Census {
+  RowSum totals;  ///< The whole heap, whatever rows were asked for.
+  std::vector<ClassRow> classes;
+  RowSum rest;      ///< The rows past `top`.
+  RowSum filtered;  ///< The rows that `include` and `exclude` took out.
+  std::optional<Referrers> referrers;
+};
+
+struct JvmIdentity {
+  std::int64_t pid = 0;
+  std::string name;
+  std::string version;
+  std::string collector;  ///< Empty where unknown.
+  std::string main;       ///< The main class or jar, without the program's arguments.
+};
+
+enum class Trigger { kAttach, kSignal, kApi };
+
+struct Report {
+  Command command = Command::kHistogram;
+  Trigger trigger = Trigger::kApi;
+  Engine engine = Engine::kJvmti;  ///< The engine that gave the figures; never `kAuto`.
+  bool shallow = false;            ///< Garbage is counted too.
+  bool complete = true;            ///< False where a budget or a fault cut the report down.
+  std::vector<std::string> warnings;
+  std::vector<std::string> notes;  ///< What the engine cannot see.
+  std::string time;                ///< When the report was started: ISO 8601, UTC.
+  JvmIdentity jvm;
+  double pause_ms = 0;  ///< All the pauses that this report caused, added up.
+  double elapsed_ms = 0;
+  std::optional<std::uint64_t> peak_memory_bytes;
+  Census census;
+  std::string help;  ///< The answer to `help`, which has no figures.
+};
+
+/// Formats the report, writes it and finishes `output`.
+Status WriteReport(const Report& report, Format format, Output& output);
+
+}  // namespace heapcensus

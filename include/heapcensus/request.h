@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heapcensus/status.h"
+
+namespace heapcensus {
+
+// Later releases add enumerators and members; they remove and reorder none.
+enum class Command { kHistogram, kCount, kStats, kReferrers, kHelp };
+enum class Format { kText, kJson };
+enum class Sort { kSize, kRetained, kCount };
+enum class Engine { kAuto, kSnapshot, kJvmti };
+enum class Signal { kNone, kQuit, kUsr1 };
+
+/// What `none` means as a time budget.
+inline constexpr std::chrono::milliseconds kNoTimeLimit = std::chrono::hours(24 * 365);
+
+/// One command and its options, as docs/requests.md describes them. An empty optional takes a default
+/// that depends on the other options or on the machine.
+struct Request {
+  Command command = Command::kHistogram;
+  std::string file = "stdout";
+  std::optional<Format> format;
+  std::uint32_t top = 30;
+  Sort sort = Sort::kSize;
+  std::vector<std::string> classes;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  std::uint32_t depth = 3;
+  bool shallow = false;
+  Engine engine = Engine::kAuto;
+  std::optional<unsigned> mode;
+  std::optional<std::chrono::milliseconds> max_pause;
+  std::optional<std::uint64_t> max_memory_bytes;
+  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  std::optional<Signal> signal;
+};
+
+/// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.
+Result<Request> ParseRequest(std::string_view text);
+
+/// The format asked for, else the one that the file's extension names, else text.
+Format FormatOf(const Request& request);
+
+}  // namespace heapcensus

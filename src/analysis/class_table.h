@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/supervisor.h"
+#include "analysis/tally.h"
+#include "graph/heap_graph.h"
+#include "heapcensus/request.h"
+
+namespace heapcensus {
+
+/// A request, and how to take a class that is not loaded.
+struct Question {
+  Request request;
+  bool class_may_load_later = false;
+};
+
+/// Throws as ClassTable would. For engines that know the classes before they pause the JVM.
+void RefuseUnknownClasses(const Question& question, std::vector<ClassInfo> classes);
+
+/// The figures of every class, and the choice among them that a request makes.
+class ClassTable {
+ public:
+  /// Throws a Failure if `class=` matches nothing, unless the class may load later.
+  ClassTable(const Question& question, std::vector<ClassInfo> classes, std::vector<Tally> tallies);
+
+  const std::vector<ClassInfo>& classes() const { return classes_; }
+
+  /// The rows that the report shows, in order.
+  std::vector<ClassId> Shown() const;
+  /// The classes whose referrers are asked for: those of `class=`, else the first row.
+  std::vector<bool> Subject() const;
+
+  bool wants_retained() const;
+  bool wants_reachable() const { return request_.command == Command::kStats; }
+  bool wants_referrers() const;
+
+  void SetRetained(std::vector<std::uint64_t> bytes) { retained_ = std::move(bytes); }
+  void SetReachable(std::vector<std::uint64_t> bytes) { reachable_ = std::move(bytes); }
+  void SetReferrers(Referrers referrers);
+
+  Findings CurrentFindings() const;
+
+ private:
+  void MatchClasses(bool class_may_load_later);
+  void ChooseRows();
+
+  const Request& request_;
+  std::vector<ClassInfo> classes_;
+  std::vector<Tally> tallies_;
+  std::vector<bool> matched_;
+  std::vector<ClassId> rows_;
+  RowSum filtered_;
+  std::vector<std::string> warnings_;
+  std::optional<std::vector<std::uint64_t>> retained_;
+  std::optional<std::vector<std::uint64_t>> reachable_;
+  std::optional<Referrers> referrers_;
+};
+
+}  // namespace heapcensus

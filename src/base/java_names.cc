@@ -1,0 +1,49 @@
+#include "base/java_names.h"
+
+#include <algorithm>
+#include <array>
+
+namespace heapcensus {
+namespace {
+
+std::string_view PrimitiveName(char letter) {
+  constexpr std::string_view kLetters = "ZBCSIJFD";
+  constexpr std::array kNames{"boolean", "byte", "char", "short", "int", "long", "float", "double"};
+  const std::size_t index = kLetters.find(letter);
+  return index == std::string_view::npos ? "" : kNames[index];
+}
+
+std::string DottedName(std::string_view internal) {
+  std::string name(internal);
+  std::replace(name.begin(), name.end(), '/', '.');
+  // No identifier starts with a digit, so such a last part is the suffix of a hidden class.
+  const std::size_t last = name.rfind('.');
+  if (last != std::string::npos && name[last + 1] >= '0' && name[last + 1] <= '9') name[last] = '/';
+  return name;
+}
+
+}  // namespace
+
+std::string JavaNameOfSignature(std::string_view signature) {
+  const std::size_t dimensions = std::min(signature.find_first_not_of('['), signature.size());
+  const std::string_view element = signature.substr(dimensions);
+  std::string name;
+  if (element.size() == 1) {
+    name = PrimitiveName(element[0]);
+  } else if (element.starts_with('L') && element.ends_with(';')) {
+    name = DottedName(element.substr(1, element.size() - 2));
+  }
+  if (name.empty()) return std::string(signature);
+  for (std::size_t i = 0; i < dimensions; ++i) name += "[]";
+  return name;
+}
+
+std::string LoaderLabel(std::string_view loader_name, std::string_view loader_class) {
+  if (!loader_name.empty()) return std::string(loader_name);
+  // JDK 8's loaders have no names; these two get the names of their successors.
+  if (loader_class == "sun.misc.Launcher$AppClassLoader") return "app";
+  if (loader_class == "sun.misc.Launcher$ExtClassLoader") return "platform";
+  return std::string(loader_class);
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace heapcensus {
+
+inline constexpr std::string_view kBootLoaderLabel = "bootstrap";
+
+/// The names of threads and loaders are cut to this many UTF-16 units.
+inline constexpr std::size_t kMaxNameLength = 256;
+
+/// `[[B` gives `byte[][]`, and `Ljava/util/Map$Entry;` gives `java.util.Map$Entry`. A hidden class ends in
+/// `/0x…`, as in Class.getName. Text that is no signature comes back as it is.
+std::string JavaNameOfSignature(std::string_view signature);
+
+/// How reports call a class loader: by its own name if it has one, else by its class.
+std::string LoaderLabel(std::string_view loader_name, std::string_view loader_class);
+
+}  // namespace heapcensus

@@ -1,0 +1,28 @@
+#include "base/mapped_memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <new>
+
+namespace heapcensus {
+
+std::size_t PageBytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+MappedMemory::~MappedMemory() {
+  if (data_ != nullptr) munmap(data_, bytes_);
+}
+
+void MappedMemory::Grow(std::size_t bytes) {
+  if (bytes <= bytes_) return;
+  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+  void* data = data_ == nullptr ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, kFlags, -1, 0)
+                                : mremap(data_, bytes_, bytes, MREMAP_MAYMOVE);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  // A huge page would make one bit of a sparse bitmap cost 2 MiB. Kernels without them refuse; no matter.
+  madvise(data, bytes, MADV_NOHUGEPAGE);
+  data_ = data;
+  bytes_ = bytes;
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,129 @@
+#include "census/planner.h"
+
+#include "base/failure.h"
+#include "hotspot/snapshot_census.h"
+#include "jvmti/graph_census.h"
+#include "jvmti/shallow_census.h"
+
+namespace heapcensus {
+namespace {
+
+constexpr std::string_view kJvmtiBlindSpots =
+    "JVMTI hides what only call sites, method handles, hidden classes and loaders' own handles hold, so "
+    "that is not counted";
+
+/// Few heaps have smaller objects than this on average, so estimates from it err on the safe side.
+std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
+
+void Adopt(Findings findings, Engine engine, Report& report) {
+  report.engine = engine;
+  report.census = std::move(findings.census);
+  report.warnings.insert(report.warnings.end(), findings.warnings.begin(), findings.warnings.end());
+}
+
+}  // namespace
+
+Planner::Planner(Jvm jvm, const hotspot::Survey& survey, Question question, HeapUsage heap, Budget& budget)
+    : jvm_(jvm), survey_(survey), question_(std::move(question)), heap_(heap), budget_(budget) {}
+
+void Planner::Run(Report& report) {
+  if (!question_.request.shallow) {
+    if (TrySnapshot(report)) return;
+    // Where a snapshot is over budget, the jvmti engine's graph would be further over.
+    if (last_failure_.code() != StatusCode::kOverBudget && TryGraph(report)) return;
+  }
+  FinishShallow(report);
+}
+
+bool Planner::TrySnapshot(Report& report) {
+  const Engine asked = question_.request.engine;
+  if (asked == Engine::kJvmti) return false;
+  if (asked == Engine::kSnapshot && !survey_.plan) {
+    throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",
+                  survey_.obstacle);
+  }
+  if (!survey_.plan || (asked == Engine::kAuto && !survey_.obstacle.empty())) {
+    report.warnings.push_back("the snapshot engine was not used: " + survey_.obstacle);
+    return false;
+  }
+  if (Accept(hotspot::SnapshotCensus(jvm_, *survey_.plan, question_, heap_, budget_), Engine::kSnapshot,
+             report)) {
+    return true;
+  }
+  if (last_failure_.code() != StatusCode::kOverBudget) {
+    report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
+  }
+  return false;
+}
+
+bool Planner::TryGraph(Report& report) {
+  std::uint64_t objects = MostLikelyObjects(heap_);
+  if (!Guarded([&] { RequireRoomForGraph(objects); }).ok()) {
+    // The heap may hold far fewer objects. Counting them gives the fallback too.
+    TakeShallow();
+    objects = shallow_->census.totals.count;
+    last_failure_ = Guarded([&] { RequireRoomForGraph(objects); });
+    if (!last_failure_.ok()) return false;
+  }
+  const Millis spare = shallow_ ? Millis::zero() : EstimateShallowPause(objects);
+  if (!Accept(GraphCensus(jvm_, question_, addresses(), budget_, spare), Engine::kJvmti, report))
+    return false;
+  report.notes.emplace_back(kJvmtiBlindSpots);
+  return true;
+}
+
+void Planner::FinishShallow(Report& report) {
+  TakeShallow();
+  report.shallow = true;
+  if (!question_.request.shallow) {
+    report.complete = false;
+    report.warnings.push_back(
+        "this is a shallow histogram, with garbage counted and no retained sizes or referrers: " +
+        last_failure_.message());
+  }
+  Adopt(std::move(*shallow_), Engine::kJvmti, report);
+}
+
+bool Planner::Accept(Outcome outcome, Engine engine, Report& report) {
+  budget_.CheckCancelled();
+  if (outcome.status.code() == StatusCode::kUnknownClass) ThrowIfFailed(outcome.status);
+  last_failure_ = outcome.status;
+  if (!outcome.findings) return false;
+  if (!outcome.findings->missing.empty()) {
+    report.complete = false;
+    report.warnings.push_back(fmt::format("{} are missing: {}", fmt::join(outcome.findings->missing, " and "),
+                                          outcome.status.message()));
+  }
+  Adopt(std::move(*outcome.findings), engine, report);
+  return true;
+}
+
+void Planner::TakeShallow() {
+  if (shallow_) return;
+  const Status status = Guarded([&] {
+    budget_.RequirePause(EstimateShallowPause(MostLikelyObjects(heap_)), "even a shallow histogram");
+    shallow_ = ShallowCensus(jvm_, question_, budget_);
+  });
+  if (status.code() == StatusCode::kOverBudget) {
+    throw Failure(status.code(), "no report: {}{}",
+                  last_failure_.ok() ? "" : last_failure_.message() + "; and ", status.message());
+  }
+  ThrowIfFailed(status);
+}
+
+void Planner::RequireRoomForGraph(std::uint64_t objects) const {
+  constexpr std::string_view kWhat = "a full report from the jvmti engine";
+  const GraphCost cost = EstimateGraphCost(objects, addresses() != nullptr);
+  budget_.CheckTime();
+  budget_.RequirePause(cost.pause + (shallow_ ? Millis::zero() : EstimateShallowPause(objects)), kWhat);
+  budget_.RequireMemory(cost.memory_bytes, kWhat);
+}
+
+const AddressSource* Planner::addresses() const {
+  // Not where the snapshot engine has just failed, since the addresses may be why.
+  const bool trusted =
+      question_.request.engine == Engine::kAuto && survey_.addresses && !survey_.obstacle.empty();
+  return trusted ? &*survey_.addresses : nullptr;
+}
+
+}  // namespace heapcensus

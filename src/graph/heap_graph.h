@@ -1,0 +1,84 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+
+namespace heapcensus {
+
+/// An object. Nodes lie below the heap's NodeLimit and need not be dense.
+using Node = std::uint64_t;
+inline constexpr Node kNoNode = std::numeric_limits<Node>::max();
+
+/// One class in one loader, numbered from 0.
+using ClassId = std::uint32_t;
+
+enum class EdgeKind : std::uint8_t {
+  kField,
+  kStaticField,
+  kElement,
+  kSoft,      ///< The referent of a soft or finalizer reference. Weak and phantom referents are no edges.
+  kStack,     ///< From a thread to what its frames hold.
+  kInternal,  ///< Kept by the JVM itself, such as a loader's hold on its classes.
+};
+
+struct Edge {
+  EdgeKind kind = EdgeKind::kInternal;
+  std::uint32_t field = 0;  ///< Means something only to the heap's FieldName.
+};
+
+enum class RootKind : std::uint8_t { kThread, kJniGlobal, kBootLoader, kMonitor, kJvm };
+
+struct Root {
+  Node node = 0;
+  RootKind kind = RootKind::kJvm;
+};
+
+struct ClassInfo {
+  std::string name;
+  std::string loader;
+  Node loader_node = kNoNode;  ///< Tells apart loaders with the same label.
+};
+
+class SideEdges;
+
+/// What the analyses need of a heap. It is a concept and no interface because they make these calls
+/// for every object, and the snapshot engine answers them straight from the JVM's memory.
+///
+/// An object's reference to its class is no edge: it follows from ClassObject. ClassCount may grow until
+/// every live object has been read once; after that, the heap may be read by two threads, the second one
+/// through ForSecondThread.
+template <class Heap>
+concept HeapGraph = requires(const Heap& heap, Node node, ClassId id, typename Heap::Object object,
+                             void (*on_edge)(Node, Edge)) {
+  { heap.NodeLimit() } -> std::same_as<Node>;
+  /// Two objects' nodes differ even without this many low bits.
+  { heap.SpareNodeBits() } -> std::same_as<unsigned>;
+  { heap.Roots() } -> std::same_as<std::span<const Root>>;
+  /// The kStack edges, which ForEachEdge reports too.
+  { heap.Stacks() } -> std::same_as<const SideEdges&>;
+
+  heap.Prefetch(node);
+  { heap.Read(node) } -> std::same_as<typename Heap::Object>;
+  { object.class_id } -> std::convertible_to<ClassId>;
+  { object.bytes } -> std::convertible_to<std::uint64_t>;
+  { heap.IsClassObject(object) } -> std::same_as<bool>;
+  /// Reports a batch of edges, starting at position 0. Returns where the next batch starts, or 0 at the end.
+  { heap.ForEachEdge(object, std::uint32_t{}, on_edge) } -> std::same_as<std::uint32_t>;
+
+  { heap.ClassCount() } -> std::same_as<ClassId>;
+  /// kNoNode if the class has none.
+  { heap.ClassObject(id) } -> std::same_as<Node>;
+  { heap.Describe(id) } -> std::same_as<ClassInfo>;
+  /// `value` for an instance field of `node`, `Shop.ORDERS` for a static field.
+  { heap.FieldName(node, Edge{}) } -> std::same_as<std::string>;
+  { heap.ThreadName(node) } -> std::same_as<std::string>;
+  heap.ForSecondThread();
+};
+
+/// How many array elements make one batch of ForEachEdge, so that a huge array fills no work list.
+inline constexpr std::uint32_t kEdgeBatch = 256;
+
+}  // namespace heapcensus

@@ -1,0 +1,64 @@
+#include "graph/stored_graph.h"
+
+#include "base/failure.h"
+#include "base/text.h"
+
+namespace heapcensus {
+
+Node StoredGraph::AddObject(ClassId class_id, std::uint64_t bytes) {
+  if (objects_.size() >= kMaxObjects) {
+    throw Failure(StatusCode::kOverBudget, "the jvmti engine holds at most {} objects; ask for shallow",
+                  Grouped(kMaxObjects));
+  }
+  objects_.push_back({bytes, 0, false, 0, class_id});
+  return objects_.size() - 1;
+}
+
+void StoredGraph::SetObject(Node node, ClassId class_id, std::uint64_t bytes) {
+  objects_[node].class_id = class_id;
+  objects_[node].bytes = bytes;
+}
+
+void StoredGraph::AddEdge(Node from, Node to, Edge edge) {
+  Record& record = objects_[from];
+  const bool in_a_row = record.edge_count == 0 || record.first_edge + record.edge_count == edges_.size();
+  if (edge.kind == EdgeKind::kStack || !in_a_row) {
+    (edge.kind == EdgeKind::kStack ? stacks_ : stragglers_).Add(from, to, edge);
+    record.has_side_edges = true;
+    return;
+  }
+  if (record.edge_count++ == 0) record.first_edge = edges_.size() & (kNoNode >> 1);
+  edges_.push_back(
+      {static_cast<std::uint32_t>(to), static_cast<std::uint32_t>(edge.kind) & 7, edge.field & kNoField});
+}
+
+void StoredGraph::RenumberClasses(const std::function<ClassId(ClassId)>& new_id) {
+  for (Record& record : objects_) record.class_id = new_id(record.class_id);
+}
+
+ClassId StoredGraph::AddClass(Class added) {
+  const ClassId id = ClassCount();
+  class_of_class_object_[added.object] = id;
+  classes_.push_back(std::move(added));
+  return id;
+}
+
+void StoredGraph::Seal(FieldNamer field_namer) {
+  field_namer_ = std::move(field_namer);
+  stacks_.Sort();
+  stragglers_.Sort();
+}
+
+std::string StoredGraph::FieldName(Node node, Edge edge) const {
+  if (edge.kind != EdgeKind::kStaticField) return field_namer_(objects_[node].class_id, edge.field);
+  const auto owner = class_of_class_object_.find(node);
+  if (owner == class_of_class_object_.end()) return "(field of an unloaded class)";
+  return classes_[owner->second].info.name + '.' + field_namer_(owner->second, edge.field);
+}
+
+std::string StoredGraph::ThreadName(Node node) const {
+  const auto found = thread_names_.find(node);
+  return found == thread_names_.end() ? "" : found->second;
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,107 @@
+#include "hotspot/free_space.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "base/mapped_memory.h"
+
+namespace heapcensus::hotspot {
+namespace {
+
+// Each range splits one of the JVM's mappings in three for a moment, and a process may have only so many.
+constexpr std::size_t kMaxRangesKeptFromFork = 128;
+constexpr Address kHugePageBytes = 2 << 20;
+
+}  // namespace
+
+FreeSpace::FreeSpace(const VmStructs& vm) {
+  const Address heap = Load(vm.Get({"Universe::_collectedHeap"}));
+  if (vm.IsOn("UseG1GC")) {
+    const Address table = heap + vm.Get({"G1CollectedHeap::_hrm"}) +
+                          vm.Get({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
+    region_table_ = Load(table + vm.Get({"G1HeapRegionTable::_base"}));
+    region_count_ = Load(table + vm.Get({"G1HeapRegionTable::_length"}));
+    top_ = vm.Get({"G1HeapRegion::_top", "HeapRegion::_top", "G1ContiguousSpace::_top",
+                   "G1OffsetTableContigSpace::_top"});
+    end_ = vm.Get({"G1HeapRegion::_end", "HeapRegion::_end", "Space::_end"});
+  } else if (vm.IsOn("UseShenandoahGC")) {
+    stable_ = false;
+    region_table_ = Load(heap + vm.Get({"ShenandoahHeap::_regions"}));
+    region_count_ = Load(heap + vm.Get({"ShenandoahHeap::_num_regions"}));
+    top_ = vm.Get({"ShenandoahHeapRegion::_top"});
+    end_ = vm.Get({"ShenandoahHeapRegion::_end"});
+  } else if (vm.IsOn("UseParallelGC")) {
+    DescribeParallel(vm);
+  } else {
+    DescribeSerial(vm, heap);
+  }
+}
+
+void FreeSpace::DescribeSerial(const VmStructs& vm, Address heap) {
+  const auto young_field = vm.Find({"SerialHeap::_young_gen", "GenCollectedHeap::_young_gen"});
+  const Address young = Load(heap + (young_field ? *young_field : vm.Get({"GenCollectedHeap::_gens"})));
+  const Address old = young_field
+                          ? Load(heap + vm.Get({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"}))
+                          : Load(young + vm.Get({"DefNewGeneration::_next_gen"}));
+  spaces_ = {
+      Load(young + vm.Get({"DefNewGeneration::_eden_space"})),
+      Load(young + vm.Get({"DefNewGeneration::_from_space"})),
+      Load(young + vm.Get({"DefNewGeneration::_to_space"})),
+      Load(old + vm.Get({"TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space"}))};
+  top_ = vm.Get({"ContiguousSpace::_top"});
+  end_ = vm.Get({"ContiguousSpace::_end", "Space::_end"});
+}
+
+void FreeSpace::DescribeParallel(const VmStructs& vm) {
+  const Address young = Load(vm.Get({"ParallelScavengeHeap::_young_gen"}));
+  const Address old = Load(vm.Get({"ParallelScavengeHeap::_old_gen"}));
+  spaces_ = {Load(young + vm.Get({"PSYoungGen::_from_space"})),
+             Load(young + vm.Get({"PSYoungGen::_to_space"})),
+             Load(old + vm.Get({"PSOldGen::_object_space"}))};
+  // With NUMA, eden is several spaces behind one.
+  if (!vm.IsOn("UseNUMA")) spaces_.push_back(Load(young + vm.Get({"PSYoungGen::_eden_space"})));
+  top_ = vm.Get({"MutableSpace::_top"});
+  end_ = vm.Get({"MutableSpace::_end", "ImmutableSpace::_end"});
+}
+
+std::vector<Range> FreeSpace::Ranges() const {
+  std::vector<Range> ranges;
+  const auto add = [&](Address space) {
+    if (space == 0) return;  // A region that was never committed.
+    const Range free{Load(space + top_), Load(space + end_)};
+    if (free.begin >= free.end) return;
+    if (!ranges.empty() && ranges.back().end == free.begin) {
+      ranges.back().end = free.end;
+    } else {
+      ranges.push_back(free);
+    }
+  };
+  for (const Address space : spaces_) add(space);
+  for (Address i = 0; i < region_count_; ++i) add(Load(region_table_ + i * sizeof(Address)));
+  return ranges;
+}
+
+KeptFromFork::KeptFromFork(std::vector<Range> ranges) : ranges_(std::move(ranges)) {
+  // Whole huge pages only, so that the kernel splits none.
+  for (Range& range : ranges_)
+    range = {AlignUp(range.begin, kHugePageBytes), AlignDown(range.end, kHugePageBytes)};
+  std::erase_if(ranges_, [](const Range& range) { return range.begin >= range.end; });
+  std::sort(ranges_.begin(), ranges_.end(),
+            [](const Range& a, const Range& b) { return a.bytes() > b.bytes(); });
+  ranges_.resize(std::min(ranges_.size(), kMaxRangesKeptFromFork));
+  // Where the kernel declines, the fork just takes longer.
+  for (const Range& range : ranges_) madvise(Pointer(range.begin), range.bytes(), MADV_DONTFORK);
+}
+
+KeptFromFork::~KeptFromFork() {
+  for (const Range& range : ranges_) madvise(Pointer(range.begin), range.bytes(), MADV_DOFORK);
+}
+
+void ReleasePages(Range range) {
+  const Range pages{AlignUp(range.begin, PageBytes()), AlignDown(range.end, PageBytes())};
+  // Reports ENOMEM across the holes that KeptFromFork left, but still releases the rest.
+  if (pages.begin < pages.end) madvise(Pointer(pages.begin), pages.bytes(), MADV_DONTNEED);
+}
+
+}  // namespace heapcensus::hotspot

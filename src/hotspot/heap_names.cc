@@ -1,0 +1,69 @@
+// The parts of HeapReader that name classes, loaders, fields and threads.
+
+#include "base/java_names.h"
+#include "base/text.h"
+#include "hotspot/heap_reader.h"
+
+namespace heapcensus::hotspot {
+
+Node HeapReader::ClassObject(ClassId id) const {
+  const Address mirror = metadata().Mirror(tables_->shapes.Klass(id));
+  return mirror == 0 ? kNoNode : NodeAt(mirror);
+}
+
+ClassInfo HeapReader::Describe(ClassId id) const {
+  const Address klass = tables_->shapes.Klass(id);
+  ClassInfo info{metadata().JavaName(klass), std::string(kBootLoaderLabel), kNoNode};
+  const Address loader = metadata().Loader(metadata().LoaderData(klass));
+  if (loader == 0) return info;
+
+  info.loader_node = NodeAt(loader);
+  const Object object = Read(info.loader_node);
+  const Address loader_klass = tables_->shapes.Klass(object.class_id);
+  const Address name =
+      metadata().FindField(metadata().Ancestor(loader_klass, "java/lang/ClassLoader"), "name");
+  info.loader =
+      LoaderLabel(name == 0 ? "" : ReadName(object.address + name), metadata().JavaName(loader_klass));
+  return info;
+}
+
+std::string HeapReader::FieldName(Node node, Edge edge) const {
+  const Object object = Read(node);
+  const bool is_static = edge.kind == EdgeKind::kStaticField;
+  const Address holder =
+      is_static ? Load(object.address + layout_.mirror_klass) : tables_->shapes.Klass(object.class_id);
+  for (Address klass = holder; klass != 0; klass = metadata().Super(klass)) {
+    for (const FieldInfo& field : metadata().Fields(klass)) {
+      if (field.offset != edge.field || field.is_static != is_static) continue;
+      return (is_static ? metadata().JavaName(klass) + '.' : "") + Utf8FromModifiedUtf8(field.name);
+    }
+  }
+  return "(field of an unloaded class)";
+}
+
+std::string HeapReader::ThreadName(Node node) const {
+  const Object thread = Read(node);
+  return ReadName(thread.address + thread.shape->special_field);
+}
+
+/// The text of the String, or on an early JDK 8 the char[], that `slot` refers to.
+std::string HeapReader::ReadName(Address slot) const {
+  if (LoadReference(slot) == 0) return "";
+  Object text = Read(NodeAt(LoadReference(slot)));
+  bool wide = true;
+  if (!text.shape->is_array()) {
+    const Address string = tables_->shapes.Klass(text.class_id);
+    const Address coder = metadata().FindField(string, "coder");
+    wide = coder == 0 || Load<std::uint8_t>(text.address + coder) != 0;
+    text = Read(NodeAt(LoadReference(text.address + metadata().FieldOffset(string, "value"))));
+  }
+  const Address data = text.address + text.shape->fixed_bytes;
+  const std::size_t length = (std::size_t{text.length} << text.shape->element_shift) / (wide ? 2 : 1);
+  std::u16string units;
+  for (std::size_t i = 0; i < std::min(length, kMaxNameLength); ++i) {
+    units += wide ? Load<char16_t>(data + 2 * i) : char16_t{Load<std::uint8_t>(data + i)};
+  }
+  return Utf8FromUtf16(units);
+}
+
+}  // namespace heapcensus::hotspot

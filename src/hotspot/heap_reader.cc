@@ -1,0 +1,147 @@
+#include "hotspot/heap_reader.h"
+
+#include "base/failure.h"
+#include "base/java_names.h"
+#include "hotspot/free_space.h"
+
+namespace heapcensus::hotspot {
+namespace {
+
+constexpr Address kWord = sizeof(Address);
+
+}  // namespace
+
+HeapReader::Tables::Tables(const Layout& layout, Address any_object)
+    : metadata(layout.metadata, layout.objects.klass_base +
+                                    (ClassKey(layout.objects, any_object) << layout.objects.klass_shift)),
+      shapes(layout.objects, metadata) {}
+
+HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots) : layout_(layout.objects) {
+  for (const ReportedRoot& root : roots) {
+    if (root.address - layout_.heap.begin >= layout_.heap.bytes()) Mismatch("a root is not in the heap");
+  }
+  tables_ = std::make_shared<Tables>(layout, AddressOf(NodeAt(roots.front().address)));
+  for (const ReportedRoot& root : roots) {
+    const Node node = NodeAt(root.address);
+    const Object object = Read(node);
+    if (object.bytes != root.bytes) {
+      Mismatch(fmt::format("a {} has {} bytes, not {}",
+                           metadata().JavaName(tables_->shapes.Klass(object.class_id)), root.bytes,
+                           object.bytes));
+    }
+    if (root.thread == 0) {
+      tables_->roots.push_back({node, root.kind});
+      continue;
+    }
+    const Kind owner = Read(NodeAt(root.thread)).shape->kind;
+    if (owner != Kind::kThread && owner != Kind::kVirtualThread)
+      Mismatch("a stack does not follow its thread");
+    tables_->stacks.Add(NodeAt(root.thread), node, {EdgeKind::kStack});
+  }
+  tables_->stacks.Sort();
+  for (const Address held : metadata().HeldBy(metadata().boot_loader_data())) {
+    tables_->roots.push_back({NodeAt(held), RootKind::kBootLoader});
+  }
+}
+
+HeapReader HeapReader::ForSecondThread() const {
+  HeapReader copy = *this;
+  copy.ring_ = &RingOfThread(1);
+  return copy;
+}
+
+Address HeapReader::Forwardee(Address address) {
+  // JVMTI marks the headers that it visits with the same two bits, and no address.
+  constexpr Address kForwarded = 0b11;
+  const Address header = Load(address);
+  return (header & kForwarded) == kForwarded && header != kForwarded ? header - kForwarded : address;
+}
+
+void HeapReader::ThrowStray(Address address) {
+  throw std::runtime_error(fmt::format("a reference leads to {:#x}, outside the heap", address));
+}
+
+void HeapReader::StoreReference(Address slot, Address target) const {
+  if (!layout_.narrow_references) return Store(slot, target);
+  const Address narrow = target == 0 ? 0 : (target - layout_.reference_base) >> layout_.reference_shift;
+  Store(slot, static_cast<std::uint32_t>(narrow));
+}
+
+/// 0 for a primitive type, for a class that is archived but not loaded, and for a redefinition's scratch
+/// copy.
+Address HeapReader::LoadedKlass(Address mirror) const {
+  const Address klass = Load(mirror + layout_.mirror_klass);
+  const Address its_mirror = klass == 0 ? 0 : metadata().Mirror(klass);
+  return its_mirror != 0 && NodeAt(its_mirror) == NodeAt(mirror) ? klass : 0;
+}
+
+std::uint64_t HeapReader::SpecialBytes(Address address, const ClassShape& shape) const {
+  if (shape.kind == Kind::kMirror) {
+    // A class without instances is known from here on, and counts 0.
+    if (const Address klass = LoadedKlass(address); klass != 0) tables_->shapes.Number(klass);
+    return Load<std::uint32_t>(address + layout_.mirror_words) * kWord;
+  }
+  if (shape.kind != Kind::kStackChunk) return shape.fixed_bytes;
+  // The frames, then a bitmap with a bit for each place where a reference could lie.
+  const Address stack_words = Load<std::uint32_t>(address + shape.special_field);
+  const Address bitmap_words = AlignUp(stack_words * (layout_.narrow_references ? 2 : 1), 64) / 64;
+  return Aligned(shape.fixed_bytes + (stack_words + bitmap_words) * kWord);
+}
+
+Address HeapReader::LoaderDataOf(Address loader) const {
+  if (loader == 0) return metadata().boot_loader_data();
+  const Object object = Read(NodeAt(loader));
+  if (object.shape->kind != Kind::kLoader) Mismatch("a class's loader is no ClassLoader");
+  return Load(object.address + object.shape->special_field);
+}
+
+std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, const ClassShape& shape) const {
+  std::vector<std::pair<Node, Edge>> edges;
+  const auto add = [&](Address target, Edge edge) {
+    if (target != 0) edges.emplace_back(NodeAt(target), edge);
+  };
+  const auto add_held_by = [&](Address loader_data) {
+    if (loader_data == 0) return;
+    for (const Address held : metadata().HeldBy(loader_data)) add(held, {});
+  };
+
+  if (shape.kind == Kind::kSoftReference) {
+    add(LoadReference(address + shape.special_field), {EdgeKind::kSoft, shape.special_field});
+  } else if (shape.kind == Kind::kLoader) {
+    add_held_by(Load(address + shape.special_field));
+  } else if (shape.kind == Kind::kThread || shape.kind == Kind::kVirtualThread) {
+    Stacks().ForEachFrom(NodeAt(address), [&](Node to, Edge edge) { edges.emplace_back(to, edge); });
+  } else if (shape.kind == Kind::kMirror) {
+    const auto statics = Load<std::uint32_t>(address + layout_.mirror_static_references);
+    for (std::uint32_t i = 0; i < statics; ++i) {
+      const std::uint32_t offset = shape.fixed_bytes + i * (layout_.narrow_references ? 4 : 8);
+      add(LoadReference(address + offset), {EdgeKind::kStaticField, offset});
+    }
+    const Address klass = LoadedKlass(address);
+    const Address loader_data = klass == 0 ? 0 : metadata().LoaderData(klass);
+    const Address loader = metadata().Loader(loader_data);
+    add(loader, {});
+    // A hidden class that can unload alone has loader data of its own.
+    if (loader_data != LoaderDataOf(loader)) add_held_by(loader_data);
+  }
+  return edges;
+}
+
+void HeapReader::KeepOnly(const NodeSet& live) const {
+  constexpr Address kWorthReleasing = 64 << 10;
+  constexpr Address kNameBytes = 64 + 2 * kMaxNameLength;  // Of a primitive array, only a name is ever read.
+  Address last = 0;
+  const auto release_until = [&](Address next) {
+    if (next - last < kWorthReleasing) return;
+    if (last == 0) return ReleasePages({layout_.heap.begin, next});
+    const Object object = Read(NodeAt(last));
+    ReleasePages({last + (object.shape->kind == Kind::kPrimitiveArray ? kNameBytes : object.bytes), next});
+  };
+  live.ForEach([&](Node node) {
+    release_until(AddressOf(node));
+    last = AddressOf(node);
+  });
+  release_until(layout_.heap.end);
+}
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,147 @@
+#include "hotspot/helper_process.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "base/failure.h"
+#include "hotspot/visit_ring.h"
+#include "system/proc_file.h"
+
+namespace heapcensus::hotspot {
+namespace {
+
+constexpr std::array kFaults{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+constexpr std::array kEndings{SIGALRM, SIGTERM, SIGINT, SIGHUP, SIGPIPE};
+constexpr unsigned kGraceSeconds =
+    5;  // The JVM's process enforces the timeout; the alarm is for when it cannot.
+
+int fault_descriptor = -1;
+int (*set_action)(int, const struct sigaction*, struct sigaction*) = sigaction;
+
+/// With libjsig preloaded, plain `sigaction` would leave the JVM's crash handler in front of ours.
+void FindLibcSigaction() {
+  void* libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+  if (libc == nullptr) return;
+  if (void* found = dlsym(libc, "sigaction")) set_action = reinterpret_cast<decltype(set_action)>(found);
+  dlclose(libc);
+}
+
+/// Exits instead of dying by the signal, so that no core file and no crash reporter gets the heap.
+void OnFault(int signal) {
+  PrintVisitRings(fault_descriptor);
+  _exit(kFaultExitBase + signal);
+}
+
+/// All other signals stay blocked, so none of the JVM's handlers can run.
+void TakeOverSignals() {
+  sigset_t wanted{};
+  sigemptyset(&wanted);
+  struct sigaction action {};
+  sigfillset(&action.sa_mask);
+  const auto take = [&](int signal, void (*handler)(int)) {
+    action.sa_handler = handler;
+    if (set_action(signal, &action, nullptr) == 0) sigaddset(&wanted, signal);
+  };
+  for (const int signal : kFaults) take(signal, OnFault);
+  for (const int signal : kEndings) take(signal, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, &wanted, nullptr);
+}
+
+void CloseAllBut(int kept) {
+#ifdef SYS_close_range
+  if ((kept == 0 || syscall(SYS_close_range, 0, kept - 1, 0) == 0) &&
+      syscall(SYS_close_range, kept + 1, ~0U, 0) == 0) {
+    return;
+  }
+#endif
+  DIR* folder = opendir("/proc/self/fd");  // Before Linux 5.9.
+  if (folder == nullptr) _exit(1);
+  while (const dirent* entry = readdir(folder)) {
+    const auto number = static_cast<int>(LeadingNumber(entry->d_name).value_or(static_cast<unsigned>(kept)));
+    if (number != kept && number != dirfd(folder)) close(number);
+  }
+  closedir(folder);
+}
+
+/// A sandbox may forbid it; the JVM's process still watches the helper's memory.
+void TryToSet(const char* path, std::string_view value) {
+  const Descriptor file(open(path, O_WRONLY));
+  [[maybe_unused]] const ssize_t written = write(file.get(), value.data(), value.size());
+}
+
+void Isolate(pid_t parent, int reply, Millis time_left) {
+  fault_descriptor = reply;
+  const rlimit no_core{0, 0};
+  if (setrlimit(RLIMIT_CORE, &no_core) != 0) _exit(1);
+  TakeOverSignals();
+  CloseAllBut(reply);
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(1);
+  alarm(static_cast<unsigned>(std::max(time_left.count(), 0.0) / 1000) + kGraceSeconds);
+  TryToSet("/proc/self/oom_score_adj", "1000");
+  TryToSet("/proc/self/coredump_filter", "0");
+  TryToSet("/proc/self/comm", "heapcensus");
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess() {
+  FindLibcSigaction();
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw Failure(StatusCode::kUnavailable, "no pipe could be made ({}); raise the limit on open files",
+                  ErrnoText(errno));
+  }
+  read_end_ = Descriptor(ends[0]);
+  write_end_ = Descriptor(ends[1]);
+}
+
+HelperProcess::~HelperProcess() { End(); }
+
+bool HelperProcess::Fork(Millis time_left) {
+  sigset_t all{};
+  sigset_t before{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t parent = getpid();
+  const pid_t pid = fork();
+  const int error = errno;
+  if (pid == 0) {
+    Isolate(parent, write_end_.get(), time_left);
+    return true;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  write_end_.Close();
+  if (pid < 0) {
+    throw Failure(StatusCode::kUnavailable,
+                  "fork failed ({}); check the limit on processes and vm.overcommit_memory",
+                  ErrnoText(error));
+  }
+  pid_ = pid;
+  return false;
+}
+
+std::optional<int> HelperProcess::End() {
+  const pid_t pid = std::exchange(pid_, 0);
+  if (pid <= 0) return std::nullopt;
+  int status = 0;
+  // Asking first matters where the application reaps children: the pid may be another process's by now.
+  pid_t reaped = waitpid(pid, &status, WNOHANG);
+  if (reaped == 0) {
+    kill(pid, SIGKILL);
+    do {
+      reaped = waitpid(pid, &status, 0);
+    } while (reaped < 0 && errno == EINTR);
+  }
+  return reaped == pid ? std::optional(status) : std::nullopt;
+}
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,103 @@
+#include "hotspot/layout.h"
+
+#include <bit>
+
+namespace heapcensus::hotspot {
+namespace {
+
+constexpr Address kWord = sizeof(Address);
+
+unsigned LoadUnsigned(Address address) { return Load<std::uint32_t>(address); }
+
+void ReadHeaders(const VmStructs& vm, ObjectLayout& layout) {
+  layout.compact_headers = vm.IsOn("UseCompactObjectHeaders");
+  const bool narrow_classes = layout.compact_headers || vm.IsOn("UseCompressedClassPointers");
+  if (layout.compact_headers) {
+    layout.class_word_shift = static_cast<unsigned>(vm.Get({"markWord::klass_shift"}));
+    layout.array_length = kWord;
+  } else {
+    layout.class_word = vm.Get({"oopDesc::_metadata._klass"});
+    layout.array_length = layout.class_word + (narrow_classes ? 4 : kWord);
+  }
+  if (!narrow_classes) return;
+  layout.class_mask = 0xffff'ffff;
+  layout.klass_base =
+      Load(vm.Get({"CompressedKlassPointers::_base", "CompressedKlassPointers::_narrow_klass._base",
+                   "Universe::_narrow_klass._base"}));
+  layout.klass_shift =
+      LoadUnsigned(vm.Get({"CompressedKlassPointers::_shift", "CompressedKlassPointers::_narrow_klass._shift",
+                           "Universe::_narrow_klass._shift"}));
+}
+
+ObjectLayout ReadObjectLayout(const VmStructs& vm) {
+  ObjectLayout layout;
+  const Address reserved = Load(vm.Get({"Universe::_collectedHeap"})) + vm.Get({"CollectedHeap::_reserved"});
+  layout.heap.begin = Load(reserved + vm.Get({"MemRegion::_start"}));
+  layout.heap.end = layout.heap.begin + Load(reserved + vm.Get({"MemRegion::_word_size"})) * kWord;
+  // 32 or 64 bits wide, depending on the JDK; on a little-endian machine either reads as 32.
+  layout.alignment_shift =
+      static_cast<unsigned>(std::countr_zero(vm.Flag<std::uint32_t>("ObjectAlignmentInBytes").value_or(8)));
+  layout.may_be_forwarded = vm.IsOn("UseShenandoahGC");
+
+  layout.narrow_references = vm.IsOn("UseCompressedOops");
+  if (layout.narrow_references) {
+    layout.reference_base = Load(vm.Get(
+        {"CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"}));
+    layout.reference_shift = LoadUnsigned(vm.Get(
+        {"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"}));
+  }
+  ReadHeaders(vm, layout);
+
+  layout.mirror_klass = LoadUnsigned(vm.Get({"java_lang_Class::_klass_offset"}));
+  layout.mirror_words = LoadUnsigned(vm.Get({"java_lang_Class::_oop_size_offset"}));
+  layout.mirror_static_references = LoadUnsigned(vm.Get({"java_lang_Class::_static_oop_field_count_offset"}));
+  return layout;
+}
+
+MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
+  MetadataLayout layout;
+  layout.layout_helper = vm.Get({"Klass::_layout_helper"});
+  layout.name = vm.Get({"Klass::_name"});
+  layout.super = vm.Get({"Klass::_super"});
+  layout.topmost_super = vm.Get({"Klass::_primary_supers[0]"});
+  layout.mirror = vm.Get({"Klass::_java_mirror"});
+  layout.loader_data = vm.Get({"Klass::_class_loader_data", "InstanceKlass::_class_loader_data"});
+  layout.vtable_words = vm.Get({"Klass::_vtable_len", "InstanceKlass::_vtable_len"});
+  layout.itable_words = vm.Get({"InstanceKlass::_itable_len"});
+  layout.oop_map_words = vm.Get({"InstanceKlass::_nonstatic_oop_map_size"});
+  layout.init_state = vm.Get({"InstanceKlass::_init_state"});
+  layout.constants = vm.Get({"InstanceKlass::_constants"});
+  layout.fields = vm.Get({"InstanceKlass::_fieldinfo_stream", "InstanceKlass::_fields"});
+  layout.fields_are_a_stream = vm.Find({"InstanceKlass::_fieldinfo_stream"}).has_value();
+  layout.instance_klass_bytes = vm.Get({"InstanceKlass"});
+  layout.constant_pool_bytes = vm.Get({"ConstantPool"});
+  layout.symbol_length = vm.Get({"Symbol::_length"});
+  layout.symbol_body = vm.Get({"Symbol::_body"});
+  layout.vm_symbols = vm.Get({"Symbol::_vm_symbols[0]", "vmSymbols::_symbols[0]"});
+  layout.loader = vm.Get({"ClassLoaderData::_class_loader"});
+
+  // The rest is not exported, but lies beside what is. Metadata checks it before use.
+  layout.direct_oops = jdk <= 8;
+  if (layout.direct_oops) {
+    layout.next_in_loader = vm.Get({"Klass::_next_sibling"}) + kWord;
+    layout.klasses = vm.Get({"ClassLoaderData::_next"}) - 4 * kWord;
+    layout.handles = layout.klasses + kWord;
+  } else {
+    layout.next_in_loader = vm.Get({"Klass::_next_link"});
+    layout.klasses = vm.Get({"ClassLoaderData::_klasses"});
+    layout.handles = layout.klasses - kWord;
+  }
+  return layout;
+}
+
+}  // namespace
+
+Layout ReadLayout(const VmStructs& vm) {
+  // JDK 8 calls itself HotSpot 25, and is the last without a security version.
+  const int jdk = vm.Find({"Abstract_VM_Version::_vm_security_version"})
+                      ? Load<int>(vm.Get({"Abstract_VM_Version::_vm_major_version"}))
+                      : Load<int>(vm.Get({"Abstract_VM_Version::_vm_major_version"})) - 17;
+  return {jdk, ReadObjectLayout(vm), ReadMetadataLayout(vm, jdk)};
+}
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "hotspot/memory.h"
+#include "hotspot/vm_structs.h"
+
+namespace heapcensus::hotspot {
+
+/// How references and object headers are encoded.
+struct ObjectLayout {
+  Range heap;
+  unsigned alignment_shift = 3;
+  bool compact_headers = false;
+  bool may_be_forwarded = false;  ///< Shenandoah moves objects while the application runs.
+
+  bool narrow_references = false;
+  Address reference_base = 0;
+  unsigned reference_shift = 0;
+
+  // An object's class key is `word at class_word >> class_word_shift & class_mask`.
+  Address class_word = 0;
+  unsigned class_word_shift = 0;
+  std::uint64_t class_mask = ~std::uint64_t{0};
+  Address klass_base = 0;
+  unsigned klass_shift = 0;
+
+  Address array_length = 0;
+
+  // Within a Class object, which HotSpot calls a mirror.
+  Address mirror_klass = 0;
+  Address mirror_words = 0;
+  Address mirror_static_references = 0;
+};
+
+/// Offsets within HotSpot's class metadata.
+struct MetadataLayout {
+  Address layout_helper = 0;
+  Address name = 0;
+  Address super = 0;
+  Address topmost_super = 0;
+  Address mirror = 0;
+  Address loader_data = 0;
+  Address next_in_loader = 0;
+  Address vtable_words = 0;
+  Address itable_words = 0;
+  Address oop_map_words = 0;
+  Address init_state = 0;
+  Address constants = 0;
+  Address fields = 0;
+  bool fields_are_a_stream = false;  ///< From JDK 21.
+  Address instance_klass_bytes = 0;
+  Address constant_pool_bytes = 0;
+
+  Address symbol_length = 0;
+  Address symbol_body = 0;
+  Address vm_symbols = 0;  ///< The address of the table that names injected fields.
+
+  // Within a ClassLoaderData.
+  Address loader = 0;
+  Address klasses = 0;
+  Address handles = 0;
+  /// JDK 8 stores mirrors and loaders directly, not through handles, and keeps a loader's dependencies apart.
+  bool direct_oops = false;
+};
+
+struct Layout {
+  int jdk = 0;
+  ObjectLayout objects;
+  MetadataLayout metadata;
+};
+
+/// Reads only exported offsets and static variables, so it is safe in the JVM's own process.
+/// Throws a Failure if something is missing.
+Layout ReadLayout(const VmStructs& vm);
+
+}  // namespace heapcensus::hotspot

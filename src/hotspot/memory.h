@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+namespace heapcensus::hotspot {
+
+using Address = std::uintptr_t;
+
+inline void* Pointer(Address address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <class T = Address>
+T Load(Address address) {
+  T value;
+  std::memcpy(&value, Pointer(address), sizeof value);
+  return value;
+}
+
+template <class T>
+void Store(Address address, T value) {
+  std::memcpy(Pointer(address), &value, sizeof value);
+}
+
+/// `alignment` is a power of two.
+constexpr Address AlignDown(Address value, Address alignment) { return value & ~(alignment - 1); }
+constexpr Address AlignUp(Address value, Address alignment) {
+  return AlignDown(value + alignment - 1, alignment);
+}
+
+struct Range {
+  Address begin = 0;
+  Address end = 0;
+
+  Address bytes() const { return end - begin; }
+};
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hotspot/layout.h"
+
+namespace heapcensus::hotspot {
+
+/// Throws the Failure for a JVM that is not as heapcensus pictures it.
+[[noreturn]] void Mismatch(std::string_view what);
+
+struct FieldInfo {
+  std::string_view name;  ///< Modified UTF-8.
+  std::uint32_t offset = 0;
+  bool is_static = false;
+  bool is_reference = false;
+};
+
+/// Reads HotSpot's class metadata. It follows raw pointers, so only the helper process may use it.
+class Metadata {
+ public:
+  /// Starts from any class, and checks the offsets that the JVM does not export.
+  Metadata(const MetadataLayout& layout, Address any_klass);
+
+  bool IsKlass(Address klass) const { return Load(klass + layout_.topmost_super) == object_klass_; }
+  /// `java/lang/String` or `[B`, in modified UTF-8.
+  std::string_view InternalName(Address klass) const { return Symbol(Load(klass + layout_.name)); }
+  std::string JavaName(Address klass) const;
+  /// Positive for instances, where it gives their size; negative for arrays.
+  std::int32_t LayoutHelper(Address klass) const { return Load<std::int32_t>(klass + layout_.layout_helper); }
+  /// `klass` or its superclass of that name, else 0.
+  Address Ancestor(Address klass, std::string_view name) const;
+  Address Super(Address klass) const { return Load(klass + layout_.super); }
+  /// 0 for a class that is archived but not loaded.
+  Address Mirror(Address klass) const { return Oop(klass + layout_.mirror); }
+
+  /// Declared by `klass` itself, or injected into it by the JVM.
+  std::vector<FieldInfo> Fields(Address klass) const;
+  /// The offset of an instance field that `klass` declares, else 0.
+  std::uint32_t FindField(Address klass, std::string_view name) const;
+  /// Like FindField, but the field must exist.
+  std::uint32_t FieldOffset(Address klass, std::string_view name) const;
+  /// The offsets of the instance references that the collector follows.
+  std::vector<std::uint32_t> OopMap(Address klass, std::uint32_t reference_bytes) const;
+
+  Address LoaderData(Address klass) const { return Load(klass + layout_.loader_data); }
+  Address boot_loader_data() const { return LoaderData(object_klass_); }
+  /// The ClassLoader object; 0 for the boot loader.
+  Address Loader(Address loader_data) const {
+    return loader_data == 0 ? 0 : Oop(loader_data + layout_.loader);
+  }
+  /// What the JVM keeps alive for a loader: its classes, their resolved constants and call sites, its
+  /// modules, and the loaders that it depends on.
+  std::vector<Address> HeldBy(Address loader_data) const;
+
+  /// True once the boot loader has begun to initialize that class.
+  bool IsInitialized(std::string_view boot_class) const;
+
+ private:
+  std::string_view Symbol(Address symbol) const;
+  Address Oop(Address slot) const;
+  std::vector<Address> Klasses(Address loader_data) const;
+
+  const MetadataLayout& layout_;
+  Address object_klass_;
+};
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,66 @@
+#include "hotspot/parked_threads.h"
+
+#include "analysis/traverse.h"
+
+namespace heapcensus::hotspot {
+
+ParkedThreads::ParkedThreads(HeapReader heap, Address first_thread)
+    : heap_(std::move(heap)),
+      seen_(heap_.NodeLimit(), heap_.SpareNodeBits()),
+      visited_(heap_.NodeLimit(), heap_.SpareNodeBits()),
+      work_(heap_.NodeLimit()),
+      current_(first_thread) {
+  visited_.Insert(heap_.NodeAt(first_thread));
+  for (const SideEdges::Entry& local : heap_.Stacks()) visited_.Insert(local.from);  // Mounted.
+  for (const Root& root : heap_.Roots()) Reach(root.node);
+}
+
+void ParkedThreads::Reach(Node node) {
+  if (seen_.Insert(node)) work_.Push(node);
+}
+
+void ParkedThreads::OnStackRoot(Address object) { Reach(heap_.NodeAt(object)); }
+
+Node ParkedThreads::FindNext() {
+  const auto enter = [&](Node node, const HeapReader::Object& object) {
+    if (object.shape->kind == ClassShape::Kind::kVirtualThread) found_.push_back(node);
+    if (object.class_id >= class_seen_.size()) class_seen_.resize(heap_.ClassCount());
+    if (!class_seen_[object.class_id]) {
+      class_seen_[object.class_id] = true;
+      if (heap_.ClassObject(object.class_id) != kNoNode) Reach(heap_.ClassObject(object.class_id));
+    }
+    return true;
+  };
+  Supervisor unsupervised;  // The JVM's process watches the helper's time and memory.
+  Flood(heap_, work_, unsupervised, enter, [&](Node to, Edge /*edge*/) { Reach(to); });
+
+  while (!found_.empty()) {
+    // The JVM's barriers may have moved it since.
+    const Node thread = heap_.NodeAt(heap_.AddressOf(found_.back()));
+    found_.pop_back();
+    if (!visited_.Contains(thread)) return thread;
+  }
+  return kNoNode;
+}
+
+bool ParkedThreads::OnStackEnd() {
+  const Node next = FindNext();
+  if (next == kNoNode) return false;
+  next_ = heap_.AddressOf(next);
+  const HeapReader::Object thread = heap_.Read(heap_.NodeAt(current_));
+  borrowed_slot_ = thread.address + thread.shape->special_field;
+  borrowed_value_ = heap_.LoadReference(borrowed_slot_);
+  heap_.StoreReference(borrowed_slot_, next_);
+  return true;
+}
+
+bool ParkedThreads::OnField(Address object) {
+  if (next_ == 0 || heap_.NodeAt(object) != heap_.NodeAt(next_)) return false;
+  heap_.StoreReference(borrowed_slot_, borrowed_value_);
+  visited_.Insert(heap_.NodeAt(object));
+  current_ = object;
+  next_ = 0;
+  return true;
+}
+
+}  // namespace heapcensus::hotspot

@@ -1,0 +1,64 @@
+#include "jvmti/class_catalog.h"
+
+#include "base/failure.h"
+#include "base/java_names.h"
+#include "base/text.h"
+#include "jvmti/fields.h"
+
+namespace heapcensus {
+
+ClassCatalog::ClassCatalog(Jvm jvm) : jni_(jvm.jni), env_(NewTaggingEnv(jvm.vm)), held_(jvm.jni) {
+  Refresh();
+}
+
+void ClassCatalog::Refresh() {
+  const std::size_t known = entries_.size();
+  ForEachLoadedClass(jni_, *env_, [&](jclass type) {
+    if (TagOf(*env_, type) != 0) return;
+    entries_.push_back({static_cast<jclass>(held_.Hold(type)), {ClassName(*env_, type), {}, kNoNode}});
+    Check(env_->SetTag(type, static_cast<jlong>(entries_.size())), "SetTag");
+  });
+  for (std::size_t i = known; i < entries_.size(); ++i) {
+    const LocalFrame frame(jni_);
+    jobject loader = nullptr;
+    Check(env_->GetClassLoader(entries_[i].handle, &loader), "GetClassLoader");
+    Describe(loader, entries_[i].info);
+  }
+}
+
+jclass ClassCatalog::BootClass(std::string_view name) const {
+  for (const Entry& entry : entries_) {
+    if (entry.info.name == name) return entry.handle;
+  }
+  throw Failure(StatusCode::kUnavailable, "this JVM has not loaded {}; ask once it has started", name);
+}
+
+void ClassCatalog::Describe(jobject loader, ClassInfo& info) {
+  if (loader == nullptr) {
+    info.loader = kBootLoaderLabel;
+    return;
+  }
+  jlong tag = TagOf(*env_, loader);
+  if (tag == 0) {
+    loader_labels_.push_back(LoaderLabel(OwnName(loader), ClassName(*env_, jni_.GetObjectClass(loader))));
+    tag = -static_cast<jlong>(loader_labels_.size());
+    Check(env_->SetTag(loader, tag), "SetTag");
+  }
+  info.loader_node = static_cast<Node>(-tag - 1);
+  info.loader = loader_labels_[info.loader_node];
+}
+
+std::string ClassCatalog::OwnName(jobject loader) {
+  for (const Field& field : DeclaredFields(*env_, BootClass("java.lang.ClassLoader"))) {
+    if (field.name != "name") continue;
+    auto* name = static_cast<jstring>(jni_.GetObjectField(loader, field.id));
+    if (name == nullptr) break;
+    std::u16string units(std::min(static_cast<std::size_t>(jni_.GetStringLength(name)), kMaxNameLength), 0);
+    jni_.GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
+    CheckJni(jni_, "reading a loader's name");
+    return Utf8FromUtf16(units);
+  }
+  return "";
+}
+
+}  // namespace heapcensus

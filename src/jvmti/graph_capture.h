@@ -1,0 +1,14 @@
+#pragma once
+
+#include "graph/stored_graph.h"
+#include "jvmti/class_catalog.h"
+#include "jvmti/graph_walk.h"
+
+namespace heapcensus {
+
+/// Turns a walk into a whole graph: adds the references that JVMTI hides and JNI can reach, and the names
+/// of classes, fields and threads. The graph names fields through `catalog`, which must outlive it.
+StoredGraph CaptureGraph(Jvm jvm, ClassCatalog& catalog, const AddressSource* addresses, Budget& budget,
+                         MemoryGauge& gauge, Millis spare);
+
+}  // namespace heapcensus

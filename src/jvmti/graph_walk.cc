@@ -1,0 +1,150 @@
+#include "jvmti/graph_walk.h"
+
+#include "jvmti/root_kinds.h"
+
+namespace heapcensus {
+
+GraphWalk::GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget,
+                     MemoryGauge& gauge)
+    : env_(NewTaggingEnv(jvm.vm)),
+      pinned_(jvm.jni),
+      graph_(graph),
+      addresses_(addresses),
+      budget_(budget),
+      gauge_(gauge),
+      walk_(budget) {}
+
+Node GraphWalk::Enrol(jobject global_reference) {
+  Node node = NodeOf(global_reference);
+  if (node == kNoNode) {
+    node = graph_.AddObject(0, 0);
+    own_references_.push_back(0);
+    Check(env_->SetTag(global_reference, static_cast<jlong>(node + 1)), "SetTag");
+  }
+  ++own_references_[node];
+  return node;
+}
+
+Node GraphWalk::Pin(jobject object) {
+  const Node node = NodeOf(object);
+  return node != kNoNode ? node : Enrol(pinned_.Hold(object));
+}
+
+void GraphWalk::Run(Millis spare) {
+  spare_ = spare;
+  enrolled_addresses_.resize(own_references_.size());
+  jvmtiHeapCallbacks callbacks{};
+  callbacks.heap_reference_callback = OnReference;
+  walk_.Run("FollowReferences",
+            [&] { return env_->FollowReferences(0, nullptr, nullptr, &callbacks, this); });
+  gauge_.Note();
+}
+
+jint GraphWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info, jlong class_tag,
+                            jlong /*referrer_class_tag*/, jlong size, jlong* tag, jlong* referrer_tag,
+                            jint /*length*/, void* data) {
+  auto& self = *static_cast<GraphWalk*>(data);
+  return self.walk_.Callback([&] {
+    self.Record({kind, info, class_tag, size, tag, referrer_tag});
+    // Weak referents too: which field is one is settled afterwards, when late classes are known as well.
+    return JVMTI_VISIT_OBJECTS;
+  });
+}
+
+void GraphWalk::Record(const Sighting& sighting) {
+  if (++sightings_ % 4096 == 0) CheckBudgets();
+  const Node node = Identify(sighting);
+  if (sighting.referrer_tag == nullptr) return RecordRoot(sighting, node);
+
+  past_roots_ = true;
+  const Node referrer = IdentifyReferrer(sighting, node);
+  for (const Node local : unclaimed_locals_) graph_.AddEdge(referrer, local, {EdgeKind::kStack});
+  unclaimed_locals_.clear();
+
+  const auto field = [&] { return static_cast<std::uint32_t>(sighting.info->field.index); };
+  switch (sighting.kind) {
+    case JVMTI_HEAP_REFERENCE_CLASS:
+      // The class may have loaded since the classes were tagged.
+      *sighting.tag = static_cast<jlong>(node + 1);
+      return graph_.SetObject(referrer, static_cast<ClassId>(node + 1), graph_.Read(referrer).bytes);
+    case JVMTI_HEAP_REFERENCE_FIELD:
+      return graph_.AddEdge(referrer, node, {EdgeKind::kField, field()});
+    case JVMTI_HEAP_REFERENCE_STATIC_FIELD:
+      return graph_.AddEdge(referrer, node, {EdgeKind::kStaticField, field()});
+    case JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT:
+      return graph_.AddEdge(referrer, node, {EdgeKind::kElement});
+    default:
+      return graph_.AddEdge(referrer, node, {EdgeKind::kInternal});
+  }
+}
+
+void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
+  if (!IsStackReference(sighting.kind)) {
+    const bool ours = sighting.kind == JVMTI_HEAP_REFERENCE_JNI_GLOBAL && node < own_references_.size() &&
+                      own_references_[node] > 0;
+    if (ours) {
+      --own_references_[node];
+    } else {
+      graph_.AddRoot({last_root_ = node, RootKindOf(sighting.kind)});
+    }
+    return;
+  }
+  const jlong thread_tag = sighting.kind == JVMTI_HEAP_REFERENCE_STACK_LOCAL
+                               ? sighting.info->stack_local.thread_tag
+                               : sighting.info->jni_local.thread_tag;
+  // Where the thread has no tag yet, a running thread is reported just before its frames, and a parked
+  // virtual thread's own references come just after them.
+  if (thread_tag != 0) {
+    graph_.AddEdge(static_cast<Node>(thread_tag - 1), node, {EdgeKind::kStack});
+  } else if (past_roots_) {
+    unclaimed_locals_.push_back(node);
+  } else if (last_root_ != kNoNode) {
+    graph_.AddEdge(last_root_, node, {EdgeKind::kStack});
+  } else {
+    graph_.AddRoot({node, RootKind::kJvm});
+  }
+}
+
+Node GraphWalk::Identify(const Sighting& sighting) {
+  jlong* tag = sighting.tag;
+  if (addresses_ != nullptr) {
+    const std::uintptr_t address = addresses_->of_object(sighting.tag, sighting.size);
+    if (address == 0) throw AddressesUnusable();
+    tag = &tags_by_address_.TagAt(address);
+    // The enrolled objects calibrate the addresses all through the walk: each must keep one, its own.
+    const auto tagged = static_cast<Node>(*sighting.tag - 1);
+    if (tagged < enrolled_addresses_.size() && enrolled_addresses_[tagged] == 0 && *tag == 0) {
+      enrolled_addresses_[tagged] = address;
+      *tag = *sighting.tag;
+    }
+    if (*sighting.tag != 0 && *sighting.tag != *tag) throw AddressesUnusable();
+  }
+  const auto class_tag = static_cast<ClassId>(sighting.class_tag);
+  const auto bytes = static_cast<std::uint64_t>(sighting.size);
+  if (*tag == 0) *tag = static_cast<jlong>(graph_.AddObject(class_tag, bytes) + 1);
+  const auto node = static_cast<Node>(*tag - 1);
+  if (node < own_references_.size() && graph_.Read(node).bytes == 0) graph_.SetObject(node, class_tag, bytes);
+  return node;
+}
+
+Node GraphWalk::IdentifyReferrer(const Sighting& sighting, Node target) {
+  if (sighting.referrer_tag == sighting.tag) return target;
+  jlong tag = *sighting.referrer_tag;
+  if (addresses_ != nullptr) {
+    const jlong by_address = tags_by_address_.TagAt(addresses_->of_referrer(sighting.referrer_tag));
+    if (by_address == 0 || (tag != 0 && tag != by_address)) throw AddressesUnusable();
+    tag = by_address;
+  }
+  if (tag == 0) throw std::logic_error("FollowReferences expanded an object that it never reported");
+  return static_cast<Node>(tag - 1);
+}
+
+void GraphWalk::CheckBudgets() {
+  budget_.CheckTime();
+  // After an abort the JVM restores object headers, and later frees the tags; both stall the application.
+  const Millis paused = walk_.paused();
+  budget_.CheckPause(paused, spare_ + paused / 4);
+  if (sightings_ % 65536 == 0) gauge_.Check();
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include "graph/stored_graph.h"
+#include "jvmti/address_table.h"
+#include "jvmti/walk.h"
+
+namespace heapcensus {
+
+/// Thrown when an AddressSource contradicts the tags. The walk must be made again without it.
+struct AddressesUnusable : std::exception {};
+
+/// Records the heap's objects and references with one FollowReferences. A node's tag is the node plus
+/// one. In the recorded graph, an object's class is the tag of its Class object.
+class GraphWalk {
+ public:
+  /// With `addresses`, few objects are tagged and the rest are told apart by address.
+  GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget, MemoryGauge& gauge);
+
+  /// Gives a node to an object that the caller holds by one more global reference, which is no root.
+  Node Enrol(jobject global_reference);
+  /// Enrols an object under a reference of the walk's own, unless it has a node already.
+  Node Pin(jobject object);
+
+  /// Gives up in time to leave `spare` of the pause budget.
+  void Run(Millis spare);
+
+  /// For Class objects and enrolled objects; kNoNode if the walk did not meet it.
+  Node NodeOf(jobject object) const { return static_cast<Node>(TagOf(*env_, object)) - 1; }
+
+ private:
+  struct Sighting {
+    jvmtiHeapReferenceKind kind;
+    const jvmtiHeapReferenceInfo* info;
+    jlong class_tag;
+    jlong size;
+    jlong* tag;
+    jlong* referrer_tag;
+  };
+
+  static jint JNICALL OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info,
+                                  jlong class_tag, jlong referrer_class_tag, jlong size, jlong* tag,
+                                  jlong* referrer_tag, jint length, void* data);
+  void Record(const Sighting& sighting);
+  void RecordRoot(const Sighting& sighting, Node node);
+  Node Identify(const Sighting& sighting);
+  Node IdentifyReferrer(const Sighting& sighting, Node target);
+  void CheckBudgets();
+
+  OwnedEnv env_;
+  GlobalRefs pinned_;
+  StoredGraph& graph_;
+  const AddressSource* addresses_;
+  Budget& budget_;
+  MemoryGauge& gauge_;
+  Walk walk_;
+  Millis spare_{};
+
+  std::vector<std::uint32_t> own_references_;  // By node, for the enrolled ones.
+  AddressTable tags_by_address_;
+  std::vector<std::uintptr_t> enrolled_addresses_;
+  std::uint64_t sightings_ = 0;
+  Node last_root_ = kNoNode;
+  bool past_roots_ = false;
+  std::vector<Node> unclaimed_locals_;
+};
+
+}  // namespace heapcensus

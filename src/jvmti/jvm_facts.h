@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "heapcensus/report.h"
+#include "jvmti/handles.h"
+
+namespace heapcensus {
+
+struct HeapUsage {
+  std::uint64_t used_bytes = 0;  ///< Garbage included.
+  std::uint64_t committed_bytes = 0;
+};
+
+/// Neither pauses the JVM nor allocates in its heap. Not for several threads at once.
+HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env);
+
+/// All but the collector, which JVMTI does not tell.
+JvmIdentity ReadJvmIdentity(jvmtiEnv& env);
+
+}  // namespace heapcensus

@@ -1,0 +1,62 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <optional>
+
+#include "base/failure.h"
+#include "heapcensus/output.h"
+#include "output/safe_open.h"
+
+namespace heapcensus {
+namespace {
+
+class FileOutput final : public Output {
+ public:
+  FileOutput(const std::string& path, unsigned mode)
+      : path_(path), opened_(OpenForAppend(path, mode)), stream_(opened_.file.get(), path) {}
+
+  /// Takes an unfinished report back out, since half a line of JSON would spoil the next one too.
+  ~FileOutput() override {
+    const std::optional<off_t> size = Size();
+    if (!size) return;
+    // A file that has grown by more than we wrote holds another writer's lines, which must stay.
+    const bool only_ours = start_ && *size <= *start_ + offered_bytes_;
+    const bool emptied = only_ours && ftruncate(opened_.file.get(), *start_) == 0 && *start_ == 0;
+    if (opened_.created && (emptied || *size == 0)) unlinkat(opened_.folder.get(), opened_.name.c_str(), 0);
+  }
+
+  Status Write(std::string_view bytes) override {
+    if (!start_) start_ = Size();
+    offered_bytes_ += static_cast<off_t>(bytes.size());
+    return stream_.Write(bytes);
+  }
+
+  Status Finish() override {
+    if (opened_.file.Close()) return Status::Ok();
+    return Status::IoError(
+        fmt::format("cannot finish {}: {}; point file= elsewhere", path_, ErrnoText(errno)));
+  }
+
+ private:
+  /// Nothing once finished, and for pipes and devices.
+  std::optional<off_t> Size() const {
+    struct stat file {};
+    if (fstat(opened_.file.get(), &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
+    return file.st_size;
+  }
+
+  std::string path_;
+  OpenedFile opened_;
+  StreamOutput stream_;
+  std::optional<off_t> start_;
+  off_t offered_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Output>> OpenFileOutput(const std::string& path, unsigned mode) {
+  return GuardedResult([&]() -> std::unique_ptr<Output> { return std::make_unique<FileOutput>(path, mode); });
+}
+
+}  // namespace heapcensus

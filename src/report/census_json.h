@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "heapcensus/report.h"
+
+namespace heapcensus {
+
+using Json = nlohmann::ordered_json;
+
+/// Adds the keys that docs/json.md lists for a census.
+void PutCensus(const Census& census, Json& object);
+
+/// Reads them back. Throws if one is missing or has the wrong type.
+Census GetCensus(const Json& object);
+
+/// One line with its line feed. Invalid UTF-8 becomes U+FFFD.
+std::string JsonLine(const Json& value);
+
+}  // namespace heapcensus

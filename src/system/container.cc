@@ -1,0 +1,123 @@
+#include "system/container.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/text.h"
+#include "system/proc_file.h"
+
+namespace heapcensus {
+namespace {
+
+constexpr std::uint64_t kUnlimited = std::uint64_t{1} << 60;  // v1 writes "no limit" as nearly 2^63.
+
+std::uint64_t Minus(std::uint64_t a, std::uint64_t b) { return a - std::min(a, b); }
+
+bool Lists(std::string_view list, std::string_view word) {
+  const std::vector<std::string_view> words = Split(list, ',');
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+/// This process's path in the v1 hierarchy of `controller`, or in the v2 hierarchy if that is empty.
+std::optional<std::string_view> GroupPath(std::string_view cgroups, std::string_view controller) {
+  for (const std::string_view line : Split(cgroups, '\n')) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string_view::npos) continue;
+    const std::string_view list = line.substr(first + 1, second - first - 1);
+    if (controller.empty() ? list.empty() : Lists(list, controller)) return line.substr(second + 1);
+  }
+  return std::nullopt;
+}
+
+/// The folders of this process's group and of every ancestor that it can see.
+std::vector<std::string> GroupFolders(const std::string& root, std::string_view cgroups,
+                                      std::string_view mounts, std::string_view controller) {
+  std::vector<std::string> folders;
+  for (const std::string_view line : Split(mounts, '\n')) {
+    const std::vector<std::string_view> fields = Split(line, ' ');
+    if (fields.size() < 10) continue;
+    const std::string_view type = fields[fields.size() - 3];
+    const bool v2 = type == "cgroup2";
+    if (!v2 && (type != "cgroup" || !Lists(fields.back(), controller))) continue;
+    std::optional<std::string_view> path = GroupPath(cgroups, v2 ? "" : controller);
+    if (!path) continue;
+    // A container sees its own group, named by the mount's root, at the mount point.
+    const std::string_view mount_root = fields[3] == "/" ? "" : fields[3];
+    path = path->starts_with(mount_root) ? path->substr(mount_root.size()) : "";
+    folders.push_back(root + std::string(fields[4]) + '/');
+    for (const std::string_view name : Split(*path, '/')) {
+      folders.push_back(folders.back() + std::string(name) + '/');
+    }
+  }
+  return folders;
+}
+
+std::optional<std::uint64_t> NumberIn(const std::string& path) { return LeadingNumber(ReadKernelFile(path)); }
+
+std::uint64_t MemoryLimit(const std::string& group) {
+  std::uint64_t limit = kUnlimited;
+  // Past memory.high the kernel stalls the whole group, the JVM included.
+  for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+    limit = std::min(limit, NumberIn(group + file).value_or(kUnlimited));
+  }
+  return limit;
+}
+
+/// The group's memory, less the page cache that the kernel can drop at once.
+std::uint64_t MemoryInUse(const std::string& group) {
+  const std::string stat = ReadKernelFile(group + "memory.stat");
+  const auto figure = [&](std::string_view v1, std::string_view v2) {
+    return SumOfKey(stat, v1).value_or(SumOfKey(stat, v2).value_or(0));
+  };
+  const std::uint64_t cache =
+      figure("total_inactive_file", "inactive_file") + figure("total_active_file", "active_file");
+  const std::uint64_t busy = figure("total_mapped_file", "file_mapped") +
+                             figure("total_dirty", "file_dirty") +
+                             figure("total_writeback", "file_writeback");
+  auto used = NumberIn(group + "memory.current");
+  if (!used) used = NumberIn(group + "memory.usage_in_bytes");
+  return Minus(used.value_or(0), Minus(cache, busy));
+}
+
+std::optional<std::uint64_t> CpuQuota(const std::string& group) {
+  const std::string v2 = ReadKernelFile(group + "cpu.max");
+  const auto quota = v2.empty() ? NumberIn(group + "cpu.cfs_quota_us") : LeadingNumber(v2);
+  const auto period = v2.empty() ? NumberIn(group + "cpu.cfs_period_us")
+                                 : LeadingNumber(std::string_view(v2).substr(v2.find(' ') + 1));
+  if (!quota || period.value_or(0) == 0) return std::nullopt;
+  return *quota / *period;
+}
+
+}  // namespace
+
+Container::Container(std::string root) : root_(std::move(root)) {
+  const std::string cgroups = ReadKernelFile(root_ + "/proc/self/cgroup");
+  const std::string mounts = ReadKernelFile(root_ + "/proc/self/mountinfo");
+  memory_groups_ = GroupFolders(root_, cgroups, mounts, "memory");
+  std::erase_if(memory_groups_, [](const std::string& group) { return MemoryLimit(group) == kUnlimited; });
+  cpu_groups_ = GroupFolders(root_, cgroups, mounts, "cpu");
+}
+
+std::optional<std::uint64_t> Container::HeadroomBytes() const {
+  std::optional<std::uint64_t> headroom = SumOfKey(ReadKernelFile(root_ + "/proc/meminfo"), "MemAvailable");
+  for (const std::string& group : memory_groups_) {
+    headroom = std::min(headroom.value_or(kUnlimited), Minus(MemoryLimit(group), MemoryInUse(group)));
+  }
+  return headroom;
+}
+
+unsigned Container::Processors() const {
+  cpu_set_t allowed{};
+  std::uint64_t processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                 ? static_cast<unsigned>(CPU_COUNT(&allowed))
+                                 : std::thread::hardware_concurrency();
+  for (const std::string& group : cpu_groups_) {
+    processors = std::min(processors, CpuQuota(group).value_or(processors));
+  }
+  return static_cast<unsigned>(std::max<std::uint64_t>(processors, 1));
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,60 @@
+#include "system/proc_file.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+
+#include "base/descriptor.h"
+#include "base/text.h"
+
+namespace heapcensus {
+
+std::string ReadKernelFile(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> buffer{};
+  while (file.valid()) {
+    const ssize_t length = read(file.get(), buffer.data(), buffer.size());
+    if (length == 0) break;
+    if (length < 0 && errno != EINTR) return "";
+    if (length > 0) text.append(buffer.data(), static_cast<std::size_t>(length));
+  }
+  return text;
+}
+
+std::optional<std::uint64_t> LeadingNumber(std::string_view text) {
+  text = Trim(text);
+  std::uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
+  return number;
+}
+
+std::optional<std::uint64_t> SumOfKey(std::string_view text, std::string_view key) {
+  std::optional<std::uint64_t> sum;
+  for (const std::string_view line : Split(text, '\n')) {
+    if (!line.starts_with(key) || line.find_first_of(": ") != key.size()) continue;
+    if (const auto number = LeadingNumber(line.substr(key.size() + 1))) {
+      sum = sum.value_or(0) + *number * (line.ends_with("kB") ? 1024 : 1);
+    }
+  }
+  return sum;
+}
+
+std::optional<std::uint64_t> ResidentBytes() {
+  const std::string status = ReadKernelFile("/proc/self/status");
+  const auto anonymous = SumOfKey(status, "RssAnon");  // Since Linux 4.5.
+  return anonymous ? anonymous : SumOfKey(status, "VmRSS");
+}
+
+std::optional<std::uint64_t> ExclusiveBytes(int pid) {
+  const std::string folder = "/proc/" + std::to_string(pid);
+  std::string maps = ReadKernelFile(folder + "/smaps_rollup");  // Since Linux 4.14.
+  if (maps.empty()) maps = ReadKernelFile(folder + "/smaps");
+  const auto pages = SumOfKey(maps, "Private_Dirty");
+  if (!pages) return std::nullopt;
+  return *pages + SumOfKey(ReadKernelFile(folder + "/status"), "VmPTE").value_or(0);
+}
+
+}  // namespace heapcensus
