@@ -17,13 +17,15 @@ ClassSets::ClassSets(ClassId first, ClassId last, std::size_t capacity)
 }
 
 ClassSets::Id ClassSets::Compute(Operation operation, Id a, std::uint32_t b) {
-  const bool adding = operation == Operation::kAdd;
-  if (adding && (b < first_ || b >= last_)) return a;
+  const bool with_one_class = operation == Operation::kAdd || operation == Operation::kRemove;
+  if (with_one_class && (b < first_ || b >= last_)) return a;
   const std::span<const ClassId> left = Members(a);
-  const std::span<const ClassId> right = adding ? std::span<const ClassId>(&b, 1) : Members(b);
+  const std::span<const ClassId> right = with_one_class ? std::span<const ClassId>(&b, 1) : Members(b);
   scratch_.clear();
   if (operation == Operation::kIntersect) {
     std::set_intersection(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(scratch_));
+  } else if (operation == Operation::kRemove) {
+    std::set_difference(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(scratch_));
   } else {
     std::set_union(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(scratch_));
   }

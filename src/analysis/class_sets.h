@@ -26,6 +26,7 @@ class ClassSets {
   ClassSets(ClassId first, ClassId last, std::size_t capacity);
 
   Id Add(Id set, ClassId added) { return Recall(Operation::kAdd, set, added); }
+  Id Remove(Id set, ClassId removed) { return Recall(Operation::kRemove, set, removed); }
   Id Union(Id a, Id b) { return a == kEmpty ? b : Recall(Operation::kUnion, a, b); }
   Id Intersect(Id a, Id b) { return a == b ? a : Recall(Operation::kIntersect, a, b); }
 
@@ -37,7 +38,7 @@ class ClassSets {
   }
 
  private:
-  enum class Operation : std::uint32_t { kAdd, kUnion, kIntersect };
+  enum class Operation : std::uint32_t { kAdd, kRemove, kUnion, kIntersect };
   static constexpr unsigned kMemoBits = 14;
 
   struct Memo {

@@ -136,7 +136,7 @@ void ClassTable::SetReferrers(Referrers referrers) {
 }
 
 Findings ClassTable::CurrentFindings() const {
-  Findings findings{{}, warnings_, {}};
+  Findings findings{{}, warnings_, {}, {}};
   Census& census = findings.census;
   for (const Tally& tally : tallies_) {
     if (tally.count > 0) AddRow(census.totals, tally);

@@ -41,10 +41,21 @@ class ReferrerSearch {
  private:
   NodeSet NewSet() const { return NodeSet(heap_.NodeLimit(), heap_.SpareNodeBits()); }
 
-  [[gnu::flatten]] NodeSet Instances(const std::vector<bool>& subject) {
-    NodeSet instances = NewSet();
+  /// The processor's own prefetching stops at every page's end.
+  template <class Visit>
+  void Scan(Visit visit) {
+    constexpr Node kAhead = 128;
+    const Node last = heap_.NodeLimit() - 1;
     marks_.live.ForEach([&](Node node) {
       pacer_.Step();
+      heap_.Prefetch(std::min(node + kAhead, last));
+      visit(node);
+    });
+  }
+
+  [[gnu::flatten]] NodeSet Instances(const std::vector<bool>& subject) {
+    NodeSet instances = NewSet();
+    Scan([&](Node node) {
       if (subject[heap_.Read(node).class_id]) instances.Insert(node);
     });
     return instances;
@@ -52,8 +63,7 @@ class ReferrerSearch {
 
   [[gnu::flatten]] NodeSet Holders(const NodeSet& targets, LevelTally& tally) {
     NodeSet holders = NewSet();
-    marks_.live.ForEach([&](Node node) {
-      pacer_.Step();
+    Scan([&](Node node) {
       if (in_a_level_.Contains(node)) return;
       const auto object = heap_.Read(node);
       bool holds = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <limits>
 #include <unordered_map>
@@ -36,7 +37,7 @@ class RetainedPass {
         sets_(std::move(sets)),
         small_tree_steps_(small_tree_steps),
         pacer_(supervisor),
-        heads_(marks.shared_count),
+        heads_(marks.shared_count, Pages::kDense),
         reached_(heap.NodeLimit()),
         shrunk_(heap.NodeLimit()),
         last_class_offer_(heap.ClassCount()) {}
@@ -54,6 +55,9 @@ class RetainedPass {
   using Set = ClassSets::Id;
   using Tallies = std::vector<std::pair<Set, std::uint64_t>>;
   static constexpr std::uint64_t kAllSteps = std::numeric_limits<std::uint64_t>::max();
+
+  static constexpr Set kSetMask = (1U << 30) - 1;
+  static constexpr std::size_t kOffersInLine = 32;
 
   struct Head {
     Set above : 30;  // The classes on every path so far, without the head's own. 0 until it is reached.
@@ -107,13 +111,23 @@ class RetainedPass {
     return Traverse<Item>(heap_, visitor);
   }
 
-  /// Notes one more way to reach a shared object.
+  /// Notes one more way to reach a shared object. Offers wait in line while first the object's rank and
+  /// then its head are fetched from memory.
   void Offer(Node node, Set path) {
+    if (offers_made_ - offers_applied_ == kOffersInLine) ApplyOldestOffer();
+    ranks_.Prefetch(node);
+    offers_[offers_made_++ % kOffersInLine] = {node, path};
+    const Item& halfway = offers_[(offers_made_ + kOffersInLine / 2) % kOffersInLine];
+    __builtin_prefetch(&heads_[ranks_[halfway.node]]);
+  }
+
+  void ApplyOldestOffer() {
+    const auto [node, path] = offers_[offers_applied_++ % kOffersInLine];
     Head& head = heads_[ranks_[node]];
     const Set before = head.above;
     const Set after = before == 0 ? path : sets_.Intersect(before, path);
     if (after == before) return;
-    head.above = after & 0x3fff'ffff;
+    head.above = after & kSetMask;
     if (head.waiting) return;
     head.waiting = true;
     if (head.large) {
@@ -137,6 +151,8 @@ class RetainedPass {
       // Corrections go first, so that they catch up with the search before it carries a stale set far.
       if (Pop(shrunk_, node) || Pop(reached_, node)) {
         SettleSmallTree(node);
+      } else if (offers_applied_ != offers_made_) {
+        while (offers_applied_ != offers_made_) ApplyOldestOffer();
       } else if (!large_.empty()) {
         SettleLargeTree(large_.front());
         large_.pop_front();
@@ -155,6 +171,8 @@ class RetainedPass {
   void SettleSmallTree(Node node) {
     Head& head = heads_[ranks_[node]];
     head.waiting = false;
+    // The head's own class is in its set anyway, so losing it would be no reason to come back.
+    head.above = sets_.Remove(head.above, heap_.Read(node).class_id) & kSetMask;
     if (!head.large && ReadTree<true, false>(node, head.above, ClassSets::kEmpty, small_tree_steps_)) return;
     head.large = true;
     if (!head.waiting) large_.push_back(node);
@@ -203,6 +221,9 @@ class RetainedPass {
   std::uint64_t small_tree_steps_;
   Pacer pacer_;
   MappedVector<Head> heads_;
+  std::array<Item, kOffersInLine> offers_{};
+  std::uint64_t offers_made_ = 0;
+  std::uint64_t offers_applied_ = 0;
   WorkList reached_;
   WorkList shrunk_;
   std::deque<Node> large_;

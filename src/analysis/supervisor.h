@@ -16,6 +16,7 @@ struct Findings {
   Census census;
   std::vector<std::string> warnings;
   std::vector<std::string> missing;  ///< What is still to come, such as "retained sizes".
+  std::vector<std::string> notes;
 };
 
 /// Keeps an analysis within its budgets and takes its results. Stops it by throwing.

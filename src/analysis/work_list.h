@@ -7,12 +7,13 @@ namespace heapcensus {
 
 /// Nodes that wait for a visit, each at most once at a time. The list has a fixed size; the nodes that
 /// do not fit wait in a bitmap, so no shape of heap makes it cost more than a bit an object.
+/// While many wait there, new ones join them: a wide search then sweeps the heap in address order.
 class WorkList {
  public:
   explicit WorkList(Node limit) : ring_(kCapacity), overflow_(limit) {}
 
   void Push(Node node) {
-    if (tail_ - head_ < kCapacity) [[likely]] {
+    if (tail_ - head_ < kCapacity && overflow_count_ < kCapacity) [[likely]] {
       ring_[tail_++ % kCapacity] = node;
     } else if (overflow_.Insert(node)) {
       ++overflow_count_;

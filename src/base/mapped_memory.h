@@ -9,12 +9,16 @@ namespace heapcensus {
 
 std::size_t PageBytes();
 
+/// Whether nearly all of a table will be written. A dense one gets huge pages, which spare it most page
+/// faults and TLB misses; in a sparse one, they would make a single bit cost 2 MiB.
+enum class Pages { kSparse, kDense };
+
 /// Zeroed memory straight from the kernel. A page costs nothing until it is written, growing copies
 /// nothing, and all of it goes back to the system afterwards, which malloc does not promise.
 class MappedMemory {
  public:
   MappedMemory() = default;
-  explicit MappedMemory(std::size_t bytes) { Grow(bytes); }
+  MappedMemory(std::size_t bytes, Pages pages) { Grow(bytes, pages); }
   MappedMemory(MappedMemory&& other) noexcept { *this = std::move(other); }
   MappedMemory& operator=(MappedMemory&& other) noexcept {
     std::swap(data_, other.data_);
@@ -24,7 +28,7 @@ class MappedMemory {
   ~MappedMemory();
 
   /// May move the data. Throws std::bad_alloc.
-  void Grow(std::size_t bytes);
+  void Grow(std::size_t bytes, Pages pages);
 
   void* data() const { return data_; }
   std::size_t bytes() const { return bytes_; }
@@ -42,7 +46,8 @@ class MappedVector {
  public:
   MappedVector() = default;
   /// The elements start as zero bytes.
-  explicit MappedVector(std::size_t size) : memory_(size * sizeof(T)), size_(size) {}
+  explicit MappedVector(std::size_t size, Pages pages = Pages::kSparse)
+      : memory_(size * sizeof(T), pages), size_(size) {}
   MappedVector(MappedVector&& other) noexcept { *this = std::move(other); }
   MappedVector& operator=(MappedVector&& other) noexcept {
     memory_ = std::move(other.memory_);
@@ -52,7 +57,7 @@ class MappedVector {
 
   void push_back(T value) {
     if ((size_ + 1) * sizeof(T) > memory_.bytes()) [[unlikely]] {
-      memory_.Grow(std::max<std::size_t>(memory_.bytes() * 2, 1 << 16));
+      memory_.Grow(std::max<std::size_t>(memory_.bytes() * 2, 1 << 16), Pages::kDense);
     }
     begin()[size_++] = value;
   }

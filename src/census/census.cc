@@ -40,7 +40,8 @@ Report Take(JavaVM& vm, const Request& request, Trigger trigger) {
   const Jvm jvm = AttachedJvm(vm);
   const OwnedEnv env = NewEnv(vm);
   const HeapUsage heap = ReadHeapUsage(jvm, *env);
-  if (!shared.survey) shared.survey = hotspot::SurveyJvm(vm);
+  // A survey can fail for a passing reason, such as a lack of descriptors, so only a success is kept.
+  if (!shared.survey || !shared.survey->plan) shared.survey = hotspot::SurveyJvm(vm);
   report.time = UtcNow("%Y-%m-%dT%H:%M:%SZ");
   report.jvm = ReadJvmIdentity(*env);
   report.jvm.collector = shared.survey->collector;

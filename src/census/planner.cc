@@ -9,8 +9,8 @@ namespace heapcensus {
 namespace {
 
 constexpr std::string_view kJvmtiBlindSpots =
-    "JVMTI hides what only call sites, method handles, hidden classes and loaders' own handles hold, so "
-    "that is not counted";
+    "JVMTI hides what only call sites, method handles, hidden classes, loaders' own handles and some "
+    "compiled frames hold, so that is not counted";
 
 /// Few heaps have smaller objects than this on average, so estimates from it err on the safe side.
 std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
@@ -18,6 +18,7 @@ std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
 void Adopt(Findings findings, Engine engine, Report& report) {
   report.engine = engine;
   report.census = std::move(findings.census);
+  report.notes = std::move(findings.notes);
   report.warnings.insert(report.warnings.end(), findings.warnings.begin(), findings.warnings.end());
 }
 

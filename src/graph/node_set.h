@@ -96,12 +96,22 @@ class NodeRanks {
     });
   }
 
+  void Prefetch(Node member) const { __builtin_prefetch(&before_word_[member / 64]); }
+
   std::uint32_t operator[](Node member) const {
     const std::uint64_t below = words_[member / 64] & ((std::uint64_t{1} << (member % 64)) - 1);
-    return before_word_[member / 64] + static_cast<std::uint32_t>(std::popcount(below));
+    return before_word_[member / 64] + CountBits(below);
   }
 
  private:
+  /// Baseline x86-64 has no instruction for this, and std::popcount would call a slower routine.
+  static std::uint32_t CountBits(std::uint64_t bits) {
+    bits -= bits >> 1 & 0x5555'5555'5555'5555;
+    bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
+    return static_cast<std::uint32_t>(
+        ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56);
+  }
+
   const std::uint64_t* words_;
   MappedVector<std::uint32_t> before_word_;
 };

@@ -83,7 +83,7 @@ ClassShape ClassShapes::Build(Address klass) {
 
 /// The field tables and the collector's map are separate structures, so their agreement proves both reads.
 void ClassShapes::FindReferences(Address klass, ClassShape& shape) const {
-  std::vector<std::uint32_t> mapped = metadata_.OopMap(klass, layout_.narrow_references ? 4 : 8);
+  std::vector<std::uint32_t> mapped = metadata_.OopMap(klass, layout_.reference_bytes());
   std::sort(mapped.begin(), mapped.end());
   std::size_t agreed = 0;
   for (Address declarer = klass; declarer != 0; declarer = metadata_.Super(declarer)) {

@@ -106,17 +106,16 @@ jint ForkingWalk::InHelper(const Sighting& sighting) noexcept {
 }
 
 jint ForkingWalk::OnLaterRoot(const Sighting& sighting) {
-  ReportedRoot root = sighting.object;
+  const ReportedRoot& root = sighting.object;
   if (sighting.kind == JVMTI_HEAP_REFERENCE_JNI_GLOBAL && sighting.is_probe && probe_ == 0) {
     probe_ = root.address;  // Our own reference, so no root.
     return JVMTI_VISIT_OBJECTS;
   }
-  if (IsStackReference(sighting.kind)) {
-    if (!parked_) return 0;  // The probe is a mounted virtual thread, whose stack is known.
-    root.thread = parked_->current();
-    parked_->OnStackRoot(root.address);
+  if (!IsStackReference(sighting.kind)) {
+    roots_.push_back(root);
+  } else if (parked_) {  // Else the probe is a mounted virtual thread, whose stack is known.
+    parked_->OnStackRoot(root);
   }
-  roots_.push_back(root);
   return 0;
 }
 
@@ -131,7 +130,7 @@ jint ForkingWalk::OnEdge(const Sighting& sighting) {
       Mismatch("its heap callbacks show the wrong addresses");
     if (layout_.jdk >= kFirstJdkWithVirtualThreads &&
         heap.metadata().IsInitialized("java/lang/VirtualThread")) {
-      parked_.emplace(std::move(heap), probe_);
+      parked_.emplace(std::move(heap), probe_, roots_);
     }
   }
   if (!parked_ || !parked_->OnStackEnd()) Analyse();
@@ -139,10 +138,17 @@ jint ForkingWalk::OnEdge(const Sighting& sighting) {
 }
 
 void ForkingWalk::Analyse() {
+  std::vector<std::string> notes;
+  if (parked_ && parked_->decoded_by_jvm() > 0) {
+    notes.push_back(
+        fmt::format("in {} recently parked virtual threads, what is held only through an object that the JIT "
+                    "compiler optimised away is not counted",
+                    parked_->decoded_by_jvm()));
+  }
   // The analysis gets a fresh reader, since the JVM's barriers may have moved objects under the first.
   parked_.reset();
   RingOfThread(0).count = 0;  // Its visits point into the first reader.
-  AnalyseAndExit(layout_, {roots_.begin(), roots_.size()}, question_, budget_, helper_.write_end());
+  AnalyseAndExit(layout_, {roots_.begin(), roots_.size()}, question_, notes, budget_, helper_.write_end());
 }
 
 }  // namespace heapcensus::hotspot

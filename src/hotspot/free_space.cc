@@ -15,20 +15,20 @@ constexpr Address kHugePageBytes = 2 << 20;
 
 }  // namespace
 
-FreeSpace::FreeSpace(const VmStructs& vm) {
-  const Address heap = Load(vm.Get({"Universe::_collectedHeap"}));
+FreeSpace::FreeSpace(const VmStructs& vm, Range heap_range) : heap_(heap_range) {
+  const Address heap = CheckedLoad(vm.Get({"Universe::_collectedHeap"}));
   if (vm.IsOn("UseG1GC")) {
     const Address table = heap + vm.Get({"G1CollectedHeap::_hrm"}) +
                           vm.Get({"G1HeapRegionManager::_regions", "HeapRegionManager::_regions"});
-    region_table_ = Load(table + vm.Get({"G1HeapRegionTable::_base"}));
-    region_count_ = Load(table + vm.Get({"G1HeapRegionTable::_length"}));
+    region_table_ = CheckedLoad(table + vm.Get({"G1HeapRegionTable::_base"}));
+    region_count_ = CheckedLoad(table + vm.Get({"G1HeapRegionTable::_length"}));
     top_ = vm.Get({"G1HeapRegion::_top", "HeapRegion::_top", "G1ContiguousSpace::_top",
                    "G1OffsetTableContigSpace::_top"});
     end_ = vm.Get({"G1HeapRegion::_end", "HeapRegion::_end", "Space::_end"});
   } else if (vm.IsOn("UseShenandoahGC")) {
     stable_ = false;
-    region_table_ = Load(heap + vm.Get({"ShenandoahHeap::_regions"}));
-    region_count_ = Load(heap + vm.Get({"ShenandoahHeap::_num_regions"}));
+    region_table_ = CheckedLoad(heap + vm.Get({"ShenandoahHeap::_regions"}));
+    region_count_ = CheckedLoad(heap + vm.Get({"ShenandoahHeap::_num_regions"}));
     top_ = vm.Get({"ShenandoahHeapRegion::_top"});
     end_ = vm.Get({"ShenandoahHeapRegion::_end"});
   } else if (vm.IsOn("UseParallelGC")) {
@@ -36,31 +36,49 @@ FreeSpace::FreeSpace(const VmStructs& vm) {
   } else {
     DescribeSerial(vm, heap);
   }
+  CheckSpaces();
+}
+
+/// Ranges runs in the JVM's own process, where a wrong pointer would crash it.
+void FreeSpace::CheckSpaces() const {
+  std::vector<Address> samples = spaces_;
+  if (region_count_ > 0) {
+    CheckedLoad(region_table_ + (region_count_ - 1) * sizeof(Address));
+    samples.push_back(CheckedLoad(region_table_));
+  }
+  for (const Address space : samples) {
+    for (const Address bound : {CheckedLoad(space + top_), CheckedLoad(space + end_)}) {
+      if (bound < heap_.begin || bound > heap_.end) Mismatch("the collector's spaces are not in the heap");
+    }
+  }
 }
 
 void FreeSpace::DescribeSerial(const VmStructs& vm, Address heap) {
-  const auto young_field = vm.Find({"SerialHeap::_young_gen", "GenCollectedHeap::_young_gen"});
-  const Address young = Load(heap + (young_field ? *young_field : vm.Get({"GenCollectedHeap::_gens"})));
-  const Address old = young_field
-                          ? Load(heap + vm.Get({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"}))
-                          : Load(young + vm.Get({"DefNewGeneration::_next_gen"}));
-  spaces_ = {
-      Load(young + vm.Get({"DefNewGeneration::_eden_space"})),
-      Load(young + vm.Get({"DefNewGeneration::_from_space"})),
-      Load(young + vm.Get({"DefNewGeneration::_to_space"})),
-      Load(old + vm.Get({"TenuredGeneration::_the_space", "OneContigSpaceCardGeneration::_the_space"}))};
+  // JDK 8 has an array of the two generations.
+  const auto generations = vm.Find({"GenCollectedHeap::_gens"});
+  const Address young =
+      CheckedLoad(heap + (generations ? *generations
+                                      : vm.Get({"SerialHeap::_young_gen", "GenCollectedHeap::_young_gen"})));
+  const Address old =
+      CheckedLoad(heap + (generations ? *generations + sizeof(Address)
+                                      : vm.Get({"SerialHeap::_old_gen", "GenCollectedHeap::_old_gen"})));
+  spaces_ = {CheckedLoad(young + vm.Get({"DefNewGeneration::_eden_space"})),
+             CheckedLoad(young + vm.Get({"DefNewGeneration::_from_space"})),
+             CheckedLoad(young + vm.Get({"DefNewGeneration::_to_space"})),
+             CheckedLoad(old + vm.Get({"TenuredGeneration::_the_space",
+                                       "OneContigSpaceCardGeneration::_the_space"}))};
   top_ = vm.Get({"ContiguousSpace::_top"});
   end_ = vm.Get({"ContiguousSpace::_end", "Space::_end"});
 }
 
 void FreeSpace::DescribeParallel(const VmStructs& vm) {
-  const Address young = Load(vm.Get({"ParallelScavengeHeap::_young_gen"}));
-  const Address old = Load(vm.Get({"ParallelScavengeHeap::_old_gen"}));
-  spaces_ = {Load(young + vm.Get({"PSYoungGen::_from_space"})),
-             Load(young + vm.Get({"PSYoungGen::_to_space"})),
-             Load(old + vm.Get({"PSOldGen::_object_space"}))};
+  const Address young = CheckedLoad(vm.Get({"ParallelScavengeHeap::_young_gen"}));
+  const Address old = CheckedLoad(vm.Get({"ParallelScavengeHeap::_old_gen"}));
+  spaces_ = {CheckedLoad(young + vm.Get({"PSYoungGen::_from_space"})),
+             CheckedLoad(young + vm.Get({"PSYoungGen::_to_space"})),
+             CheckedLoad(old + vm.Get({"PSOldGen::_object_space"}))};
   // With NUMA, eden is several spaces behind one.
-  if (!vm.IsOn("UseNUMA")) spaces_.push_back(Load(young + vm.Get({"PSYoungGen::_eden_space"})));
+  if (!vm.IsOn("UseNUMA")) spaces_.push_back(CheckedLoad(young + vm.Get({"PSYoungGen::_eden_space"})));
   top_ = vm.Get({"MutableSpace::_top"});
   end_ = vm.Get({"MutableSpace::_end", "ImmutableSpace::_end"});
 }
@@ -70,7 +88,7 @@ std::vector<Range> FreeSpace::Ranges() const {
   const auto add = [&](Address space) {
     if (space == 0) return;  // A region that was never committed.
     const Range free{Load(space + top_), Load(space + end_)};
-    if (free.begin >= free.end) return;
+    if (free.begin >= free.end || free.begin < heap_.begin || free.end > heap_.end) return;
     if (!ranges.empty() && ranges.back().end == free.begin) {
       ranges.back().end = free.end;
     } else {

@@ -11,7 +11,7 @@ namespace heapcensus::hotspot {
 class FreeSpace {
  public:
   /// For Serial, Parallel, G1 and Shenandoah. Throws a Failure if the JVM does not describe its spaces.
-  explicit FreeSpace(const VmStructs& vm);
+  FreeSpace(const VmStructs& vm, Range heap_range);
 
   /// False where collector threads may allocate during a safepoint, so that Ranges holds only in the helper.
   bool is_stable_at_safepoint() const { return stable_; }
@@ -22,7 +22,9 @@ class FreeSpace {
  private:
   void DescribeSerial(const VmStructs& vm, Address heap);
   void DescribeParallel(const VmStructs& vm);
+  void CheckSpaces() const;
 
+  Range heap_;
   std::vector<Address> spaces_;
   Address region_table_ = 0;
   Address region_count_ = 0;

@@ -19,7 +19,7 @@ ClassInfo HeapReader::Describe(ClassId id) const {
 
   info.loader_node = NodeAt(loader);
   const Object object = Read(info.loader_node);
-  const Address loader_klass = tables_->shapes.Klass(object.class_id);
+  const Address loader_klass = Klass(object);
   const Address name =
       metadata().FindField(metadata().Ancestor(loader_klass, "java/lang/ClassLoader"), "name");
   info.loader =
@@ -30,8 +30,7 @@ ClassInfo HeapReader::Describe(ClassId id) const {
 std::string HeapReader::FieldName(Node node, Edge edge) const {
   const Object object = Read(node);
   const bool is_static = edge.kind == EdgeKind::kStaticField;
-  const Address holder =
-      is_static ? Load(object.address + layout_.mirror_klass) : tables_->shapes.Klass(object.class_id);
+  const Address holder = is_static ? Load(object.address + layout_.mirror_klass) : Klass(object);
   for (Address klass = holder; klass != 0; klass = metadata().Super(klass)) {
     for (const FieldInfo& field : metadata().Fields(klass)) {
       if (field.offset != edge.field || field.is_static != is_static) continue;
@@ -52,7 +51,7 @@ std::string HeapReader::ReadName(Address slot) const {
   Object text = Read(NodeAt(LoadReference(slot)));
   bool wide = true;
   if (!text.shape->is_array()) {
-    const Address string = tables_->shapes.Klass(text.class_id);
+    const Address string = Klass(text);
     const Address coder = metadata().FindField(string, "coder");
     wide = coder == 0 || Load<std::uint8_t>(text.address + coder) != 0;
     text = Read(NodeAt(LoadReference(text.address + metadata().FieldOffset(string, "value"))));

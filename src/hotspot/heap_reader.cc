@@ -25,8 +25,7 @@ HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots
     const Node node = NodeAt(root.address);
     const Object object = Read(node);
     if (object.bytes != root.bytes) {
-      Mismatch(fmt::format("a {} has {} bytes, not {}",
-                           metadata().JavaName(tables_->shapes.Klass(object.class_id)), root.bytes,
+      Mismatch(fmt::format("a {} has {} bytes, not {}", metadata().JavaName(Klass(object)), root.bytes,
                            object.bytes));
     }
     if (root.thread == 0) {
@@ -114,7 +113,7 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
   } else if (shape.kind == Kind::kMirror) {
     const auto statics = Load<std::uint32_t>(address + layout_.mirror_static_references);
     for (std::uint32_t i = 0; i < statics; ++i) {
-      const std::uint32_t offset = shape.fixed_bytes + i * (layout_.narrow_references ? 4 : 8);
+      const std::uint32_t offset = shape.fixed_bytes + i * layout_.reference_bytes();
       add(LoadReference(address + offset), {EdgeKind::kStaticField, offset});
     }
     const Address klass = LoadedKlass(address);

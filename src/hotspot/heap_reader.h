@@ -54,6 +54,8 @@ class HeapReader {
   void StoreReference(Address slot, Address target) const;
 
   const Metadata& metadata() const { return tables_->metadata; }
+  Address Klass(const Object& object) const { return tables_->shapes.Klass(object.class_id); }
+  std::uint32_t reference_bytes() const { return layout_.reference_bytes(); }
 
   /// Gives up the pages that no analysis of `live` will read, so the application need not copy them.
   void KeepOnly(const NodeSet& live) const;

@@ -22,7 +22,7 @@ void Send(const Reply& reply, int descriptor) {
 /// reuse or unmap the one on which the request lives.
 class SecondThread {
  public:
-  explicit SecondThread(const std::function<void()>& work) : work_(work), stack_(1 << 20) {
+  explicit SecondThread(const std::function<void()>& work) : work_(work), stack_(1 << 20, Pages::kSparse) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0) return;
     started_ = pthread_attr_setstack(&attributes, stack_.data(), stack_.bytes()) == 0 &&
@@ -58,8 +58,9 @@ class SecondThread {
 /// exact peaks, and that a step will not fit before it starts.
 class HelperSupervisor final : public Supervisor {
  public:
-  HelperSupervisor(const HeapReader& heap, Layout& layout, Budget& budget, int descriptor)
-      : heap_(heap), layout_(layout), budget_(budget), descriptor_(descriptor) {}
+  HelperSupervisor(const HeapReader& heap, Layout& layout, const std::vector<std::string>& notes,
+                   Budget& budget, int descriptor)
+      : heap_(heap), layout_(layout), notes_(notes), budget_(budget), descriptor_(descriptor) {}
 
   void NotePeakMemory() override {
     const std::uint64_t used = ExclusiveBytes(getpid()).value_or(0);
@@ -76,7 +77,9 @@ class HelperSupervisor final : public Supervisor {
     ReachStage(Stage::kCounted, layout_);
   }
   void Publish(const Findings& findings) override {
-    Send({PeakBytes(), findings, std::nullopt}, descriptor_);
+    Reply reply{PeakBytes(), findings, std::nullopt};
+    reply.findings->notes = notes_;
+    Send(reply, descriptor_);
   }
 
   void RunBoth(const std::function<void()>& first, const std::function<void()>& second,
@@ -99,6 +102,7 @@ class HelperSupervisor final : public Supervisor {
 
   const HeapReader& heap_;
   Layout& layout_;
+  const std::vector<std::string>& notes_;
   Budget& budget_;
   int descriptor_;
   std::mutex mutex_;
@@ -108,13 +112,13 @@ class HelperSupervisor final : public Supervisor {
 }  // namespace
 
 void AnalyseAndExit(Layout& layout, std::span<const ReportedRoot> roots, const Question& question,
-                    Budget& budget, int reply_descriptor) {
+                    const std::vector<std::string>& notes, Budget& budget, int reply_descriptor) {
   // Never destroyed: the visit rings point into it.
   std::optional<HeapReader> heap;
   const Status status = Guarded([&] {
     heap.emplace(layout, roots);
     ReachStage(Stage::kRootsKnown, layout);
-    HelperSupervisor supervisor(*heap, layout, budget, reply_descriptor);
+    HelperSupervisor supervisor(*heap, layout, notes, budget, reply_descriptor);
     Analysis(*heap, question, supervisor).Run();
   });
   if (heap && status.code() == StatusCode::kInternal) PrintVisitRings(reply_descriptor);

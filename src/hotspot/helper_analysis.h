@@ -8,7 +8,8 @@
 namespace heapcensus::hotspot {
 
 [[noreturn]] void AnalyseAndExit(Layout& layout, std::span<const ReportedRoot> roots,
-                                 const Question& question, Budget& budget, int reply_descriptor);
+                                 const Question& question, const std::vector<std::string>& notes,
+                                 Budget& budget, int reply_descriptor);
 
 [[noreturn]] void ReplyAndExit(const Status& ending, std::uint64_t peak_bytes, int reply_descriptor);
 

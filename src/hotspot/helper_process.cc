@@ -93,16 +93,7 @@ void Isolate(pid_t parent, int reply, Millis time_left) {
 
 }  // namespace
 
-HelperProcess::HelperProcess() {
-  FindLibcSigaction();
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Failure(StatusCode::kUnavailable, "no pipe could be made ({}); raise the limit on open files",
-                  ErrnoText(errno));
-  }
-  read_end_ = Descriptor(ends[0]);
-  write_end_ = Descriptor(ends[1]);
-}
+HelperProcess::HelperProcess() : pipe_(OpenPipe()) { FindLibcSigaction(); }
 
 HelperProcess::~HelperProcess() { End(); }
 
@@ -115,11 +106,11 @@ bool HelperProcess::Fork(Millis time_left) {
   const pid_t pid = fork();
   const int error = errno;
   if (pid == 0) {
-    Isolate(parent, write_end_.get(), time_left);
+    Isolate(parent, pipe_.write_end.get(), time_left);
     return true;
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  write_end_.Close();
+  pipe_.write_end.Close();
   if (pid < 0) {
     throw Failure(StatusCode::kUnavailable,
                   "fork failed ({}); check the limit on processes and vm.overcommit_memory",

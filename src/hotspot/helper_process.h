@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/clock.h"
-#include "base/descriptor.h"
+#include "system/pipe.h"
 
 namespace heapcensus::hotspot {
 
@@ -24,16 +24,15 @@ class HelperProcess {
   bool started() const { return pid_ > 0; }
   pid_t pid() const { return pid_; }
   /// The helper writes to this end, and the JVM's process reads from the other.
-  int write_end() const { return write_end_.get(); }
-  int read_end() const { return read_end_.get(); }
+  int write_end() const { return pipe_.write_end.get(); }
+  int read_end() const { return pipe_.read_end.get(); }
 
   /// Kills the helper if it still runs, and returns its wait status unless someone else has reaped it.
   std::optional<int> End();
 
  private:
   pid_t pid_ = 0;
-  Descriptor read_end_;
-  Descriptor write_end_;
+  Pipe pipe_;
 };
 
 /// A helper that caught signal N exits with this plus N.

@@ -12,6 +12,7 @@ std::string EncodeReply(const Reply& reply) {
     PutCensus(reply.findings->census, object);
     object["warnings"] = reply.findings->warnings;
     object["missing"] = reply.findings->missing;
+    object["notes"] = reply.findings->notes;
   }
   if (reply.ending) {
     object["code"] = reply.ending->code();
@@ -25,7 +26,7 @@ std::optional<Reply> DecodeReply(std::string_view line) {
     const Json object = Json::parse(line);
     Reply reply{object.at("peak_bytes"), std::nullopt, std::nullopt};
     if (object.contains("missing"))
-      reply.findings = {GetCensus(object), object.at("warnings"), object["missing"]};
+      reply.findings = {GetCensus(object), object.at("warnings"), object["missing"], object.at("notes")};
     if (object.contains("code"))
       reply.ending = Status(object["code"].get<StatusCode>(), object.at("message"));
     return reply;

@@ -32,8 +32,8 @@ void ReadHeaders(const VmStructs& vm, ObjectLayout& layout) {
 ObjectLayout ReadObjectLayout(const VmStructs& vm) {
   ObjectLayout layout;
   const Address reserved = Load(vm.Get({"Universe::_collectedHeap"})) + vm.Get({"CollectedHeap::_reserved"});
-  layout.heap.begin = Load(reserved + vm.Get({"MemRegion::_start"}));
-  layout.heap.end = layout.heap.begin + Load(reserved + vm.Get({"MemRegion::_word_size"})) * kWord;
+  layout.heap.begin = CheckedLoad(reserved + vm.Get({"MemRegion::_start"}));
+  layout.heap.end = layout.heap.begin + CheckedLoad(reserved + vm.Get({"MemRegion::_word_size"})) * kWord;
   // 32 or 64 bits wide, depending on the JDK; on a little-endian machine either reads as 32.
   layout.alignment_shift =
       static_cast<unsigned>(std::countr_zero(vm.Flag<std::uint32_t>("ObjectAlignmentInBytes").value_or(8)));

@@ -29,6 +29,8 @@ struct ObjectLayout {
   Address mirror_klass = 0;
   Address mirror_words = 0;
   Address mirror_static_references = 0;
+
+  std::uint32_t reference_bytes() const { return narrow_references ? 4 : 8; }
 };
 
 /// Offsets within HotSpot's class metadata.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace heapcensus::hotspot {
 
@@ -17,6 +18,12 @@ T Load(Address address) {
   std::memcpy(&value, Pointer(address), sizeof value);
   return value;
 }
+
+/// Throws the Failure for a JVM that is not as heapcensus pictures it.
+[[noreturn]] void Mismatch(std::string_view what);
+
+/// For following pointers in the JVM's own process: a Mismatch instead of a crash. Costs system calls.
+Address CheckedLoad(Address address);
 
 template <class T>
 void Store(Address address, T value) {

@@ -70,10 +70,6 @@ std::vector<RawField> ReadFieldStream(Address array) {
 
 }  // namespace
 
-void Mismatch(std::string_view what) {
-  throw Failure(StatusCode::kUnavailable, "this JVM's memory is not laid out as expected: {}", what);
-}
-
 Metadata::Metadata(const MetadataLayout& layout, Address any_klass)
     : layout_(layout), object_klass_(Load(any_klass + layout.topmost_super)) {
   if (InternalName(object_klass_) != "java/lang/Object") Mismatch("a class does not extend Object");

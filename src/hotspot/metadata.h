@@ -8,9 +8,6 @@
 
 namespace heapcensus::hotspot {
 
-/// Throws the Failure for a JVM that is not as heapcensus pictures it.
-[[noreturn]] void Mismatch(std::string_view what);
-
 struct FieldInfo {
   std::string_view name;  ///< Modified UTF-8.
   std::uint32_t offset = 0;

@@ -4,8 +4,9 @@
 
 namespace heapcensus::hotspot {
 
-ParkedThreads::ParkedThreads(HeapReader heap, Address first_thread)
+ParkedThreads::ParkedThreads(HeapReader heap, Address first_thread, MappedVector<ReportedRoot>& roots)
     : heap_(std::move(heap)),
+      roots_(roots),
       seen_(heap_.NodeLimit(), heap_.SpareNodeBits()),
       visited_(heap_.NodeLimit(), heap_.SpareNodeBits()),
       work_(heap_.NodeLimit()),
@@ -19,11 +20,21 @@ void ParkedThreads::Reach(Node node) {
   if (seen_.Insert(node)) work_.Push(node);
 }
 
-void ParkedThreads::OnStackRoot(Address object) { Reach(heap_.NodeAt(object)); }
+void ParkedThreads::AddLocal(Address thread, ReportedRoot local) {
+  local.thread = thread;
+  roots_.push_back(local);
+  Reach(heap_.NodeAt(local.address));
+}
+
+void ParkedThreads::OnStackRoot(ReportedRoot root) { AddLocal(current_, root); }
 
 Node ParkedThreads::FindNext() {
   const auto enter = [&](Node node, const HeapReader::Object& object) {
-    if (object.shape->kind == ClassShape::Kind::kVirtualThread) found_.push_back(node);
+    const auto add = [&](Address local) {
+      AddLocal(object.address, {local, heap_.Read(heap_.NodeAt(local)).bytes});
+    };
+    const bool is_virtual = object.shape->kind == ClassShape::Kind::kVirtualThread;
+    if (is_virtual && !chunks_.ForEachLocal(node, add)) found_.push_back(node);
     if (object.class_id >= class_seen_.size()) class_seen_.resize(heap_.ClassCount());
     if (!class_seen_[object.class_id]) {
       class_seen_[object.class_id] = true;
@@ -58,6 +69,7 @@ bool ParkedThreads::OnField(Address object) {
   if (next_ == 0 || heap_.NodeAt(object) != heap_.NodeAt(next_)) return false;
   heap_.StoreReference(borrowed_slot_, borrowed_value_);
   visited_.Insert(heap_.NodeAt(object));
+  ++decoded_by_jvm_;
   current_ = object;
   next_ = 0;
   return true;

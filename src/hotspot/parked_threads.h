@@ -3,27 +3,27 @@
 #include <vector>
 
 #include "analysis/work_list.h"
-#include "hotspot/heap_reader.h"
+#include "hotspot/stack_chunks.h"
 
 namespace heapcensus::hotspot {
 
 /// Gets the stack roots of parked virtual threads, in the helper.
 ///
-/// Their frames lie in heap objects that only the JVM can decode, and it reports them when its walk
-/// visits the thread. Letting it walk the whole heap would be slow, and would write to every object.
-/// So the helper's own reader finds the threads, and leads the JVM's walk from one to the next: it puts
-/// the next thread in the `name` field of the thread being visited, in its private copy of the heap, and
-/// restores the field once the JVM has read it.
+/// Their frames lie in heap objects. Until a collection has moved those, only the JVM can decode them,
+/// which it does when its walk visits the thread. Letting it walk the whole heap would be slow, and would
+/// write to every object. So the helper's own reader finds the threads, and leads the JVM's walk from one to
+/// the next: it puts the next thread in the `name` field of the thread being visited, in its private copy of
+/// the heap, and restores the field once the JVM has read it.
 class ParkedThreads {
  public:
-  /// The walk is about to report the fields of `first_thread`.
-  ParkedThreads(HeapReader heap, Address first_thread);
+  /// The walk is about to report the fields of `first_thread`. What is found is added to `roots`.
+  ParkedThreads(HeapReader heap, Address first_thread, MappedVector<ReportedRoot>& roots);
 
-  /// The thread that the JVM is visiting.
-  Address current() const { return current_; }
+  /// How many threads' stacks the JVM had to decode.
+  std::uint64_t decoded_by_jvm() const { return decoded_by_jvm_; }
 
   /// The walk reported an object on the current thread's stack.
-  void OnStackRoot(Address object);
+  void OnStackRoot(ReportedRoot root);
   /// The walk has reported the current thread's stack, and its fields come next. False if no thread is left.
   bool OnStackEnd();
   /// The walk reported a field of the current thread. True if it is to visit that object.
@@ -31,16 +31,20 @@ class ParkedThreads {
 
  private:
   void Reach(Node node);
+  void AddLocal(Address thread, ReportedRoot local);
   Node FindNext();
 
   HeapReader heap_;
+  StackChunks chunks_{heap_};
+  MappedVector<ReportedRoot>& roots_;
   NodeSet seen_;
   NodeSet visited_;  // Threads whose stacks are known.
   WorkList work_;
   std::vector<bool> class_seen_;
   std::vector<Node> found_;
 
-  Address current_;
+  std::uint64_t decoded_by_jvm_ = 0;
+  Address current_;  // The thread that the JVM is visiting.
   Address next_ = 0;
   Address borrowed_slot_ = 0;
   Address borrowed_value_ = 0;

@@ -65,7 +65,7 @@ SnapshotPlan Plan(const VmStructs& vm, const std::string& collector) {
   if (vm.IsOn("UseLargePages") && !transparent) {
     throw Failure(kUnavailable, "the heap is in explicit huge pages, which may run out when copied on write");
   }
-  return {layout, FreeSpace(vm), transparent};
+  return {layout, FreeSpace(vm, layout.objects.heap), transparent};
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct SnapshotPlan {
   bool huge_pages = false;
 };
 
-/// What can be done with this JVM beyond standard JVMTI. It holds for the JVM's whole life.
+/// What can be done with this JVM beyond standard JVMTI.
 struct Survey {
   std::string collector;             ///< Empty if unknown.
   std::optional<SnapshotPlan> plan;  ///< Absent if the snapshot engine cannot run.

@@ -2,7 +2,9 @@
 
 #include <jni.h>
 
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "base/mapped_memory.h"
 
@@ -20,39 +22,51 @@ struct AddressSource {
 class AddressTable {
  public:
   /// The tag of the object at `address`: 0 until it is assigned. Valid until the next call.
-  jlong& TagAt(std::uintptr_t address) {
-    if (count_ >= entries_.size() / 4 * 3) Grow();
-    Entry& entry = Find(address);
-    count_ += entry.address == 0 ? 1 : 0;
-    entry.address = address;
-    return entry.tag;
+  std::uint32_t& TagAt(std::uintptr_t address) {
+    const std::uintptr_t key = address / kBlockBytes + 1;
+    Entry& recent = recent_[key % recent_.size()];
+    if (recent.key != key) recent = FindOrAdd(key);
+    return blocks_[recent.block][address % kBlockBytes / 8];
   }
 
  private:
+  // Neighbours in the heap are visited together, so they share a block, and one search serves them all.
+  static constexpr std::size_t kBlockBytes = 256;
+  using Block = std::array<std::uint32_t, kBlockBytes / 8>;
+
   struct Entry {
-    std::uintptr_t address;
-    jlong tag;
+    std::uintptr_t key;  // 0 where the entry is free.
+    std::size_t block;
   };
 
-  Entry& Find(std::uintptr_t address) {
-    // Neighbours in the heap are visited together, so they stay neighbours in the table.
-    const std::uintptr_t start = ((address >> 8) * 0x9e3779b97f4a7c15 >> 28) + (address >> 5 & 7);
-    for (std::size_t at = start;; ++at) {
-      Entry& entry = entries_[at & (entries_.size() - 1)];
-      if (entry.address == address || entry.address == 0) return entry;
+  Entry FindOrAdd(std::uintptr_t key) {
+    if (blocks_.size() >= index_.size() / 2) Grow();
+    Entry& entry = Find(key);
+    if (entry.key == 0) {
+      entry = {key, blocks_.size()};
+      blocks_.push_back({});
+    }
+    return entry;
+  }
+
+  Entry& Find(std::uintptr_t key) {
+    for (std::size_t at = ((key / 4) * 0x9e3779b97f4a7c15 >> 28) * 4 + key % 4;; ++at) {
+      Entry& entry = index_[at & (index_.size() - 1)];
+      if (entry.key == key || entry.key == 0) return entry;
     }
   }
 
   void Grow() {
-    MappedVector<Entry> old(std::max<std::size_t>(entries_.size() * 2, 4096));
-    std::swap(old, entries_);
+    MappedVector<Entry> old(std::max<std::size_t>(index_.size() * 2, 4096), Pages::kDense);
+    std::swap(old, index_);
     for (const Entry& entry : old) {
-      if (entry.address != 0) Find(entry.address) = entry;
+      if (entry.key != 0) Find(entry.key) = entry;
     }
   }
 
-  MappedVector<Entry> entries_;
-  std::size_t count_ = 0;
+  MappedVector<Block> blocks_;
+  MappedVector<Entry> index_;
+  std::vector<Entry> recent_ = std::vector<Entry>(4096);
 };
 
 }  // namespace heapcensus

@@ -32,7 +32,6 @@ Node GraphWalk::Pin(jobject object) {
 
 void GraphWalk::Run(Millis spare) {
   spare_ = spare;
-  enrolled_addresses_.resize(own_references_.size());
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_reference_callback = OnReference;
   walk_.Run("FollowReferences",
@@ -106,25 +105,27 @@ void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
 }
 
 Node GraphWalk::Identify(const Sighting& sighting) {
-  jlong* tag = sighting.tag;
-  if (addresses_ != nullptr) {
-    const std::uintptr_t address = addresses_->of_object(sighting.tag, sighting.size);
-    if (address == 0) throw AddressesUnusable();
-    tag = &tags_by_address_.TagAt(address);
-    // The enrolled objects calibrate the addresses all through the walk: each must keep one, its own.
-    const auto tagged = static_cast<Node>(*sighting.tag - 1);
-    if (tagged < enrolled_addresses_.size() && enrolled_addresses_[tagged] == 0 && *tag == 0) {
-      enrolled_addresses_[tagged] = address;
-      *tag = *sighting.tag;
-    }
-    if (*sighting.tag != 0 && *sighting.tag != *tag) throw AddressesUnusable();
-  }
   const auto class_tag = static_cast<ClassId>(sighting.class_tag);
   const auto bytes = static_cast<std::uint64_t>(sighting.size);
-  if (*tag == 0) *tag = static_cast<jlong>(graph_.AddObject(class_tag, bytes) + 1);
-  const auto node = static_cast<Node>(*tag - 1);
+  const auto node_for = [&]<class Tag>(Tag& tag) {
+    if (tag == 0) tag = static_cast<Tag>(graph_.AddObject(class_tag, bytes) + 1);
+    return static_cast<Node>(tag - 1);
+  };
+  const Node node = addresses_ == nullptr ? node_for(*sighting.tag) : node_for(TagByAddress(sighting));
   if (node < own_references_.size() && graph_.Read(node).bytes == 0) graph_.SetObject(node, class_tag, bytes);
   return node;
+}
+
+/// The tagged objects calibrate the addresses all through the walk: each must keep one, its own.
+std::uint32_t& GraphWalk::TagByAddress(const Sighting& sighting) {
+  const std::uintptr_t address = addresses_->of_object(sighting.tag, sighting.size);
+  if (address == 0 || address % 8 != 0) throw AddressesUnusable();
+  std::uint32_t& tag = tags_by_address_.TagAt(address);
+  const auto tagged = static_cast<Node>(*sighting.tag - 1);
+  const bool first_sight = tag == 0 && tagged < own_references_.size() && graph_.Read(tagged).bytes == 0;
+  if (first_sight) tag = static_cast<std::uint32_t>(*sighting.tag);
+  if (*sighting.tag != 0 && *sighting.tag != tag) throw AddressesUnusable();
+  return tag;
 }
 
 Node GraphWalk::IdentifyReferrer(const Sighting& sighting, Node target) {

@@ -46,6 +46,7 @@ class GraphWalk {
   void Record(const Sighting& sighting);
   void RecordRoot(const Sighting& sighting, Node node);
   Node Identify(const Sighting& sighting);
+  std::uint32_t& TagByAddress(const Sighting& sighting);
   Node IdentifyReferrer(const Sighting& sighting, Node target);
   void CheckBudgets();
 
@@ -60,7 +61,6 @@ class GraphWalk {
 
   std::vector<std::uint32_t> own_references_;  // By node, for the enrolled ones.
   AddressTable tags_by_address_;
-  std::vector<std::uintptr_t> enrolled_addresses_;
   std::uint64_t sightings_ = 0;
   Node last_root_ = kNoNode;
   bool past_roots_ = false;

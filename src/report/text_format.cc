@@ -12,7 +12,7 @@ namespace heapcensus {
 namespace {
 
 // JSON has them all.
-constexpr std::size_t kFieldsShown = 5;
+constexpr std::size_t kFieldsShown = 3;
 constexpr std::size_t kRootsShown = 5;
 
 std::string Counted(std::uint64_t count, std::string_view one, std::string_view many) {
@@ -73,10 +73,10 @@ std::string Classes(const Census& census) {
   const auto add_sum = [&](const RowSum& sum, std::string_view which) {
     if (sum.classes == 0) return;
     table.AddRow({Grouped(sum.count), ReadableBytes(sum.bytes), Share(sum.bytes, total)},
-                 fmt::format("({} {})", Counted(sum.classes, "class", "classes"), which));
+                 fmt::format("({}{})", Counted(sum.classes, "other class", "other classes"), which));
   };
-  add_sum(census.rest, "more; top:0 shows all");
-  add_sum(census.filtered, "filtered out");
+  add_sum(census.rest, "; top:0 shows all");
+  add_sum(census.filtered, ", filtered out");
   return table.Render();
 }
 
@@ -130,7 +130,7 @@ std::string ReferrerLevels(const Referrers& referrers) {
     }
     if (level.rest.classes > 0) {
       table.AddRow({Grouped(level.rest.count), ReadableBytes(level.rest.bytes)},
-                   fmt::format("({} more)", Counted(level.rest.classes, "class", "classes")));
+                   fmt::format("({})", Counted(level.rest.classes, "other class", "other classes")));
     }
     AddRoots(table, level.roots, "of these");
   }

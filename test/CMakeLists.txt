@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB fixtures CONFIGURE_DEPENDS ../java-fixtures/*.java)
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/fixtures/Shop.class
+  COMMAND ${JDK_HOME}/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options
+          $<$<BOOL:${HEAPCENSUS_WERROR}>:-Werror> -d ${PROJECT_BINARY_DIR}/fixtures ${fixtures}
+  DEPENDS ${fixtures}
+  COMMENT "Compiling the Java fixtures"
+  COMMAND_EXPAND_LISTS)
+add_custom_target(fixtures DEPENDS ${PROJECT_BINARY_DIR}/fixtures/Shop.class)
+
+add_library(test_process STATIC support/process.cc)
+target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_internal)
+
+heapcensus_sources(sources unit)
+add_executable(unit_tests ${sources})
+set_property(SOURCE unit/report_test.cc PROPERTY
+  COMPILE_DEFINITIONS HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 900)
+
+add_library(test_java STATIC support/java_process.cc support/matrix.cc)
+set_property(SOURCE support/matrix.cc PROPERTY
+  COMPILE_DEFINITIONS HEAPCENSUS_BUILD_DIR="${PROJECT_BINARY_DIR}" HEAPCENSUS_JDK_HOME="${JDK_HOME}")
+target_link_libraries(test_java PUBLIC test_process)
+add_dependencies(test_java fixtures)
+
+heapcensus_add_agent(faulty_agent jvm/faulty_agent.cc)
+target_link_libraries(faulty_agent PRIVATE heapcensus_agent)
+
+file(GLOB sources CONFIGURE_DEPENDS jvm/*_test.cc)
+add_executable(jvm_tests ${sources})
+target_compile_options(jvm_tests PRIVATE -O0)  # They only wait for JVMs.
+target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
+gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 900)
+
+add_executable(soak soak/soak.cc)
+set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)
+target_link_libraries(soak PRIVATE test_java)

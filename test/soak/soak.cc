@@ -1,0 +1,131 @@
+// Takes reports from busy JVMs across the matrix, and checks that they come to no harm.
+// Usage: soak REPORTS [JVMS]
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "system/proc_file.h"
+#include "test/support/java_process.h"
+
+namespace heapcensus::test {
+namespace {
+
+// Above what the JVM's own compilers and class loading add. A long run on few JVMs shows smaller leaks.
+constexpr std::int64_t kResidentGrowthLimit = 24 << 20;
+
+void Require(bool condition, const std::string& what) {
+  if (!condition) throw std::runtime_error(what);
+}
+
+struct Footprint {
+  std::int64_t resident_bytes;
+  std::int64_t descriptors;
+  std::int64_t kept_from_fork;
+};
+
+Footprint Measure(const JavaProcess& jvm) {
+  const Path proc = "/proc/" + std::to_string(jvm.pid());
+  const std::filesystem::directory_iterator descriptors(proc / "fd");
+  const auto lasting = std::count_if(begin(descriptors), end(descriptors), [](const auto& entry) {
+    std::error_code closed_since;
+    const std::string target = std::filesystem::read_symlink(entry, closed_since);
+    return target.starts_with("pipe:") || target.find("report-") != std::string::npos;
+  });
+  return {static_cast<std::int64_t>(SumOfKey(ReadFile(proc / "status"), "RssAnon").value()), lasting,
+          static_cast<std::int64_t>(Occurrences(ReadFile(proc / "smaps"), " dc "))};
+}
+
+void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
+  const bool jvmti = number % 10 == 1;
+  const Json report =
+      jvm.Ask(std::string("top=0,class=Marker,maxpause=none") + (jvmti ? ",engine=jvmti" : ""));
+  const bool snapshot = !jvmti && config.CanSnapshot();
+  Require(report["complete"] == true && (report["engine"] == "snapshot") == snapshot,
+          report["warnings"].dump() + jvm.Err());
+  const Json markers = Row(report, "Busy$Marker");
+  Require(markers["count"] == 1000, "wrong marker count: " + markers.dump());
+  Require(markers["retained_bytes"] > markers["bytes"].get<int>() + 1000 * 64,
+          "wrong size: " + markers.dump());
+  Require(jvm.Children().empty(), "a helper was left behind");
+}
+
+void ExitDuringAReport(JavaProcess& jvm, int round) {
+  Require(jvm.Load(round % 3 == 0 ? "signal=USR1,file=last,engine=jvmti" : "signal=USR1,file=last") == 0,
+          jvm.Err());
+  jvm.Signal(SIGUSR1);
+  WaitUntil("the last report to start", [&] { return std::filesystem::exists(jvm.folder() / "last"); });
+  if (round % 3 == 1)
+    WaitUntil("its helper",
+              [&] { return !jvm.Children().empty() || !ReadFile(jvm.folder() / "last").empty(); });
+  jvm.Tell("exit");
+  WaitUntil("the JVM to exit", [&] { return !jvm.Running(); });
+  Require(jvm.Wait() == 0, "the JVM's exit failed: " + jvm.Out() + jvm.Err());
+}
+
+void Soak(const JvmConfig& config, int reports, int round) {
+  // A fixed, touched heap and few arenas, so that resident memory shows what else grows.
+  Words arguments{"-Xms192m",
+                  "-Xmx192m",
+                  "-XX:+AlwaysPreTouch",
+                  "-XX:+ExplicitGCInvokesConcurrent",
+                  "-XX:TieredStopAtLevel=" + std::string(round % 2 == 0 ? "4" : "1"),
+                  "Busy",
+                  "20000",
+                  "paced",
+                  "threads",
+                  "unload",
+                  "critical",
+                  "collect"};
+  if (config.jdk >= 21) arguments.emplace_back("virtual");
+  JavaProcess jvm({config, arguments, {"env", "MALLOC_ARENA_MAX=2"}});
+  constexpr int kWarmUp = 3;
+  Footprint before{};
+  for (int number = 0; number < reports; ++number) {
+    if (number == kWarmUp) before = Measure(jvm);
+    TakeReport(jvm, config, number);
+  }
+  const Footprint after = Measure(jvm);
+  const std::int64_t growth = after.resident_bytes - before.resident_bytes;
+  fmt::print("{:<72} {} reports, resident memory {:+} KiB\n", config.Name(), reports, growth / 1024);
+  Require(growth < kResidentGrowthLimit, "the JVM's native memory grew");
+  Require(after.descriptors == before.descriptors, "descriptors were left open");
+  Require(after.kept_from_fork == before.kept_from_fork, "part of the heap is still kept from forks");
+  ExitDuringAReport(jvm, round);
+}
+
+int Main(int reports, std::size_t most_jvms) {
+  std::vector<JvmConfig> installed = Matrix();
+  const std::size_t skipped =
+      std::erase_if(installed, [](const JvmConfig& config) { return !config.Home(); });
+  const std::size_t jvms = std::min(most_jvms, installed.size());
+  const int each = std::max((reports + static_cast<int>(jvms) - 1) / static_cast<int>(jvms), 5);
+  int failed = 0;
+  for (std::size_t i = 0; i < jvms; ++i) {
+    const JvmConfig& config = installed[i * installed.size() / jvms];
+    try {
+      Soak(config, each, static_cast<int>(i));
+    } catch (const std::exception& error) {
+      fmt::print("{} FAILED: {}\n", config.Name(), error.what());
+      ++failed;
+    }
+    static_cast<void>(std::fflush(stdout));
+  }
+  fmt::print("soak: {} passed, {} failed, {} skipped\n", static_cast<int>(jvms) - failed, failed, skipped);
+  return failed == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace heapcensus::test
+
+int main(int argc, char** argv) try {
+  const auto number = [&](int index) {
+    return index < argc ? heapcensus::LeadingNumber(argv[index]).value_or(0) : 1000;
+  };
+  if (argc > 3 || number(1) == 0 || number(2) == 0)
+    throw std::invalid_argument("usage: soak [REPORTS [JVMS]]");
+  return heapcensus::test::Main(static_cast<int>(number(1)), number(2));
+} catch (const std::exception& error) {
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+  return 2;
+}

@@ -1,0 +1,68 @@
+#include "test/support/matrix.h"
+
+#include <algorithm>
+
+namespace heapcensus::test {
+namespace {
+
+Path JdksFolder() {
+  if (const char* folder = std::getenv("HEAPCENSUS_JDKS")) return folder;
+  const char* home = std::getenv("HOME");
+  return Path(home == nullptr ? "/" : home) / ".cache/heapcensus/jdks";
+}
+
+}  // namespace
+
+std::optional<Path> JvmConfig::Home() const {
+  const Path home = jdk == 0 ? Path(HEAPCENSUS_JDK_HOME) : JdksFolder() / std::to_string(jdk);
+  return std::filesystem::exists(home / "bin/java") ? std::optional(home) : std::nullopt;
+}
+
+Words JvmConfig::Arguments() const {
+  return Words{"-XX:+UnlockExperimentalVMOptions", "-XX:+Use" + collector + "GC"} + flags;
+}
+
+bool JvmConfig::Has(const std::string& flag) const {
+  return std::count(flags.begin(), flags.end(), flag) > 0;
+}
+
+std::string JvmConfig::Name() const {
+  std::string name = (jdk == 0 ? "default" : "jdk" + std::to_string(jdk)) + '_' + collector;
+  for (const std::string& flag : flags) {
+    name += flag.starts_with("-XX:-") ? "_no" : "_";
+    for (const char c : flag.substr(flag.starts_with("-XX:") ? 4 : 1)) {
+      if (std::isalnum(static_cast<unsigned char>(c)) != 0) name += c;
+    }
+  }
+  return name;
+}
+
+std::vector<JvmConfig> Matrix() {
+  const std::string wide_oops = "-XX:-UseCompressedOops";
+  const std::string wide_classes = "-XX:-UseCompressedClassPointers";
+  const std::string compact = "-XX:+UseCompactObjectHeaders";
+  std::vector<JvmConfig> matrix;
+  for (const int jdk : {0, 8, 11, 17, 21, 25}) {
+    for (const char* collector : {"G1", "Parallel", "Serial"}) matrix.push_back({jdk, collector});
+    if (jdk == 0) continue;
+    if (jdk >= 11) matrix.push_back({jdk, "Z"});
+    if (jdk >= 17) matrix.push_back({jdk, "Shenandoah"});
+    matrix.push_back({jdk, "G1", {wide_oops}});
+    matrix.push_back({jdk, "Parallel", {wide_classes}});
+    matrix.push_back({jdk, "Serial", {"-XX:ObjectAlignmentInBytes=32"}});
+  }
+  for (const char* collector : {"G1", "Parallel", "Serial", "Shenandoah", "Z"}) {
+    matrix.push_back({25, collector, {compact}});
+  }
+  matrix.push_back({25, "G1", {compact, wide_oops, "-XX:ObjectAlignmentInBytes=16"}});
+  matrix.push_back({25, "Shenandoah", {"-XX:ShenandoahGCMode=generational"}});
+  matrix.push_back({21, "Z", {"-XX:+ZGenerational"}});
+  matrix.push_back({17, "Shenandoah", {wide_oops, wide_classes}});
+  matrix.push_back({17, "G1", {"-XX:HeapBaseMinAddress=40g"}});  // References are relative to a base.
+  matrix.push_back({8, "ConcMarkSweep"});
+  return matrix;
+}
+
+std::string Built(const std::string& name) { return Path(HEAPCENSUS_BUILD_DIR) / name; }
+
+}  // namespace heapcensus::test

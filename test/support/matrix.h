@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+
+#include "test/support/process.h"
+
+namespace heapcensus::test {
+
+/// A JDK and the flags to run it with.
+struct JvmConfig {
+  int jdk = 0;  ///< 0: the JDK that built the project.
+  std::string collector = "G1";
+  Words flags = {};
+
+  /// Nothing if scripts/install-jdks has not installed it.
+  std::optional<Path> Home() const;
+  Words Arguments() const;
+  bool Has(const std::string& flag) const;
+  bool CanSnapshot() const { return collector != "Z" && collector != "ConcMarkSweep"; }
+  /// Letters, digits and underscores.
+  std::string Name() const;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const JvmConfig& config) { return out << config.Name(); }
+
+/// Every supported JDK with each of its collectors, and the object layouts in turn.
+std::vector<JvmConfig> Matrix();
+
+/// A file that the build has made.
+std::string Built(const std::string& name);
+
+}  // namespace heapcensus::test

@@ -1,0 +1,97 @@
+#include "system/budget.h"
+
+#include <gmock/gmock.h>
+
+#include "base/failure.h"
+#include "test/support/process.h"
+
+namespace heapcensus::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::uint64_t kMiB = 1 << 20;
+
+/// A made-up /proc and /sys, with 8 GiB available.
+class Machine : public testing::Test {
+ protected:
+  Machine() { Put("proc/meminfo", "MemTotal: 16777216 kB\nMemAvailable:    8388608 kB\n"); }
+
+  void Put(const std::string& path, const std::string& text) { WriteFile(root_ / path, text); }
+  void PutMiB(const std::string& path, std::uint64_t mib) { Put(path, std::to_string(mib * kMiB) + '\n'); }
+  Container Look() const { return Container(root_.path()); }
+  Budget BudgetFor(const std::string& request) const { return {*ParseRequest(request), Look(), cancelled_}; }
+
+  void UseV2(std::uint64_t limit_mib, std::uint64_t used_mib) {
+    Put("proc/self/cgroup", "0::/pod/app\n");
+    Put("proc/self/mountinfo", "30 25 0:26 / /cg rw,nosuid shared:4 - cgroup2 cgroup2 rw\n");
+    Put("cg/pod/app/memory.max", "max\n");
+    PutMiB("cg/pod/memory.max", limit_mib);
+    PutMiB("cg/pod/memory.current", used_mib);
+  }
+
+  TempDir root_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+TEST_F(Machine, WithoutCgroupsHeadroomIsMemAvailable) { EXPECT_EQ(Look().HeadroomBytes(), 8192 * kMiB); }
+
+TEST_F(Machine, V2TakesTheTightestAncestorAndCountsCleanCacheAsFree) {
+  UseV2(1000, 900);
+  Put("cg/pod/memory.stat", "anon 1\ninactive_file 31457280\nactive_file 20971520\nfile_mapped 10485760\n");
+  EXPECT_EQ(Look().HeadroomBytes(), 140 * kMiB);
+  PutMiB("cg/pod/app/memory.high", 500);
+  PutMiB("cg/pod/app/memory.current", 510);
+  EXPECT_EQ(Look().HeadroomBytes(), 0U);
+  Put("cg/pod/cpu.max", "150000 100000\n");
+  Put("cg/pod/app/cpu.max", "max 100000\n");
+  EXPECT_EQ(Look().Processors(), 1U);
+}
+
+TEST_F(Machine, V1IsFoundWhereAContainerMountsItsOwnGroup) {
+  Put("proc/self/cgroup", "5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n");
+  Put("proc/self/mountinfo",
+      "31 25 0:27 /docker/abc /cg/memory ro - cgroup cgroup rw,memory\n"
+      "32 25 0:28 /docker/abc /cg/cpu ro - cgroup cgroup rw,cpu,cpuacct\n");
+  PutMiB("cg/memory/memory.limit_in_bytes", 512);
+  PutMiB("cg/memory/memory.usage_in_bytes", 500);
+  Put("cg/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 8388608\n");
+  Put("cg/cpu/cpu.cfs_quota_us", "50000\n");
+  Put("cg/cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(Look().HeadroomBytes(), 20 * kMiB);
+  EXPECT_EQ(Look().Processors(), 1U);
+}
+
+TEST_F(Machine, TheMemoryBudgetLeavesAReserveEvenWhenRaised) {
+  UseV2(1000, 600);
+  EXPECT_EQ(BudgetFor("").memory_bytes(), 300 * kMiB);
+  EXPECT_EQ(BudgetFor("maxmemory=10m").memory_bytes(), 10 * kMiB);
+  EXPECT_EQ(BudgetFor("maxmemory=10g").memory_bytes(), 350 * kMiB);
+  EXPECT_THAT(Guarded([&] { BudgetFor("maxmemory=10m").CheckMemory(11 * kMiB); }).message(),
+              HasSubstr("maxmemory is 10.0 MiB; raise it"));
+  UseV2(1000, 980);
+  EXPECT_THAT(Guarded([&] { BudgetFor("").RequireMemory(kMiB, "it"); }).message(),
+              HasSubstr("only 20.0 MiB is free; raise the container's memory limit"));
+}
+
+TEST_F(Machine, WorkStopsWhenOthersUseUpTheHeadroom) {
+  UseV2(1000, 600);
+  const Budget budget = BudgetFor("");
+  EXPECT_NO_THROW(budget.CheckHeadroom());
+  UseV2(1000, 901);
+  EXPECT_THROW(budget.CheckHeadroom(), Failure);
+}
+
+TEST_F(Machine, PausesAddUpAgainstTheLimit) {
+  Budget budget = BudgetFor("");
+  EXPECT_NO_THROW(budget.RequirePause(Millis(4000), "a walk"));
+  budget.SpendPause(Millis(2000));
+  EXPECT_THAT(Guarded([&] { budget.RequirePause(Millis(4000), "a walk"); }).message(),
+              HasSubstr("maxpause:9s"));
+  EXPECT_THROW(budget.CheckPause(Millis(2500), Millis(600)), Failure);
+  EXPECT_NO_THROW(BudgetFor("engine=jvmti").RequirePause(Millis(1e6), "a walk"));
+  EXPECT_NO_THROW(BudgetFor("shallow").RequirePause(Millis(1e6), "a walk"));
+}
+
+}  // namespace
+}  // namespace heapcensus::test

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/analyse.h"
+#include "graph/stored_graph.h"
+
+namespace heapcensus::test {
+
+/// Draws a heap. Field number n is named `fn`.
+class HeapBuilder {
+ public:
+  ClassId Class(const std::string& name, Node object = kNoNode) {
+    if (!ids_.contains(name))
+      ids_[name] = graph_.AddClass({{name, "app"}, object, name == "java.lang.Class"});
+    return ids_[name];
+  }
+
+  Node Object(const std::string& class_name, std::uint64_t bytes, const std::vector<Node>& fields = {}) {
+    const Node node = graph_.AddObject(Class(class_name), bytes);
+    for (std::uint32_t i = 0; i < fields.size(); ++i) graph_.AddEdge(node, fields[i], {EdgeKind::kField, i});
+    return node;
+  }
+
+  Node Root(Node node) {
+    graph_.AddRoot({node, RootKind::kJniGlobal});
+    return node;
+  }
+
+  StoredGraph& graph() { return graph_; }
+
+  const StoredGraph& Build() {
+    graph_.Seal([](ClassId /*id*/, std::uint32_t field) { return "f" + std::to_string(field); });
+    return graph_;
+  }
+
+ private:
+  StoredGraph graph_;
+  std::map<std::string, ClassId> ids_;
+};
+
+struct Recorder : Supervisor {
+  void Publish(const Findings& findings) override { published.push_back(findings); }
+  std::vector<Findings> published;
+};
+
+inline Findings Analyse(const StoredGraph& graph, const std::string& request,
+                        bool class_may_load_later = false) {
+  const Question question{*ParseRequest(request), class_may_load_later};
+  Recorder recorder;
+  Analysis(graph, question, recorder).Run();
+  return recorder.published.back();
+}
+
+}  // namespace heapcensus::test
