@@ -173,13 +173,15 @@ TEST_P(VirtualThreads, HoldWhatIsOnTheirStacks) {
   }
 }
 
-TEST_P(VirtualThreads, HoldWhatTheirCompiledFramesKeepOnceCollected) {
-  if (!GetParam().CanSnapshot())
-    return ASSERT_THAT(JavaProcess({GetParam(), {"Parked", "1"}}).Ask("")["notes"].dump(),
-                       HasSubstr("compiled frames"));
+TEST_P(VirtualThreads, HoldWhatTheirCompiledFramesKeepOrTheReportSaysSo) {
   const JavaProcess jvm({GetParam(), {"-Xbatch", "Parked", "20000"}});
   const Json histogram = jvm.ClassHistogram();
-  const Json report = jvm.Ask("count,class=Parked$*,class=StackChunk");
+  const Json report = jvm.Ask("count,class=Parked$*,class=StackChunk,maxpause=none");
+  if (GetParam().collector == "Z" || GetParam().collector == "Shenandoah") {  // They leave no bitmaps.
+    EXPECT_THAT(report["notes"].dump(), HasSubstr("not counted"));
+    return;
+  }
+  EXPECT_EQ(report["notes"], Json::array());
   EXPECT_EQ(Row(report, "Parked$Local")["count"], 20000);
   for (const char* name : {"Parked$Wrapper", "jdk.internal.vm.StackChunk"}) {
     EXPECT_EQ(Row(report, name)["bytes"], Row(histogram, name)["bytes"]) << name;

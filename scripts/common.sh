@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Shared by the scripts. Sourcing it moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
+
+BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(libgtest-dev libgmock-dev libh2-java binutils ccache)
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. The build needs what these provide: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs what the build needs, and any packages named.
+need_toolchain() {
+  local jdk=()
+  [[ -x ${JAVA_HOME:-}/bin/javac ]] || command -v javac >/dev/null || jdk=(default-jdk-headless)
+  need_packages "${BUILD_PACKAGES[@]}" "${jdk[@]}" "$@"
+}
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+  local folder=$1 options=()
+  shift
+  [[ -f $folder/CMakeCache.txt ]] || options=(-G Ninja)
+  if command -v ccache >/dev/null; then
+    export CCACHE_BASEDIR=$PWD
+    options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  fi
+  cmake -S . -B "$folder" "${options[@]}" "$@" >/dev/null
+}
+
+# Builds everything, or the named targets, with the tests enabled.
+build_for_tests() {
+  need_toolchain "${TEST_PACKAGES[@]}"
+  configure build -DHEAPCENSUS_TESTS=ON -DHEAPCENSUS_WERROR="${HEAPCENSUS_WERROR:-OFF}"
+  cmake --build build --parallel "$(nproc)" --target "${@:-all}" >&2
+}
+
+# The JDK that the build found.
+jdk_home() {
+  sed -n 's/^JDK_HOME:[A-Z]*=//p' build/CMakeCache.txt
+}
