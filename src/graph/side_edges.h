@@ -19,12 +19,13 @@ class SideEdges {
 
   void Add(Node from, Node to, Edge edge) { entries_.push_back({from, to, edge}); }
 
-  /// Call after the last Add and before ForEachFrom. Drops repeated edges.
+  /// Call after the last Add and before ForEachFrom. A stack counts once for each object that it holds.
   void Sort() {
     const auto key = [](const Entry& e) { return std::tuple(e.from, e.to, e.edge.kind, e.edge.field); };
     std::sort(entries_.begin(), entries_.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
-    const Entry* last =
-        std::unique(entries_.begin(), entries_.end(), [&](auto& a, auto& b) { return key(a) == key(b); });
+    const Entry* last = std::unique(entries_.begin(), entries_.end(), [&](auto& a, auto& b) {
+      return a.edge.kind == EdgeKind::kStack && key(a) == key(b);
+    });
     entries_.truncate(static_cast<std::size_t>(last - entries_.begin()));
   }
 

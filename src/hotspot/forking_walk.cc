@@ -86,8 +86,8 @@ bool ForkingWalk::Fork() {
   KeptFromFork kept(free_space.is_stable_at_safepoint() ? free_space.Ranges() : std::vector<Range>());
   in_helper_ = helper_.Fork(budget_.time_left());
   if (!in_helper_) return false;
-  kept.Dismiss();
   const Status status = Guarded([&] {
+    kept.FillHoles();
     ReachStage(Stage::kForked, layout_);
     for (const Range& range : free_space.Ranges()) ReleasePages(range);
   });

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "base/mapped_memory.h"
 
@@ -109,7 +110,20 @@ KeptFromFork::KeptFromFork(std::vector<Range> ranges) : ranges_(std::move(ranges
             [](const Range& a, const Range& b) { return a.bytes() > b.bytes(); });
   ranges_.resize(std::min(ranges_.size(), kMaxRangesKeptFromFork));
   // Where the kernel declines, the fork just takes longer.
-  for (const Range& range : ranges_) madvise(Pointer(range.begin), range.bytes(), MADV_DONTFORK);
+  std::erase_if(ranges_, [](const Range& range) {
+    if (madvise(Pointer(range.begin), range.bytes(), MADV_DONTFORK) == 0) return false;
+    madvise(Pointer(range.begin), range.bytes(), MADV_DOFORK);
+    return true;
+  });
+}
+
+void KeptFromFork::FillHoles() {
+  for (const Range& range : std::exchange(ranges_, {})) {
+    void* hole = Pointer(range.begin);
+    if (mmap(hole, range.bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != hole) {
+      throw std::runtime_error("the heap's free space could not be reserved in the helper");
+    }
+  }
 }
 
 KeptFromFork::~KeptFromFork() {
@@ -118,7 +132,7 @@ KeptFromFork::~KeptFromFork() {
 
 void ReleasePages(Range range) {
   const Range pages{AlignUp(range.begin, PageBytes()), AlignDown(range.end, PageBytes())};
-  // Reports ENOMEM across the holes that KeptFromFork left, but still releases the rest.
+  // Where the kernel declines, the application copies more.
   if (pages.begin < pages.end) madvise(Pointer(pages.begin), pages.bytes(), MADV_DONTNEED);
 }
 

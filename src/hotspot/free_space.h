@@ -41,8 +41,9 @@ class KeptFromFork {
   KeptFromFork(KeptFromFork&&) = delete;
   ~KeptFromFork();
 
-  /// In the child, where the ranges are gone.
-  void Dismiss() { ranges_.clear(); }
+  /// For the child, before it maps anything: fills the holes. A table of its own that landed in one would be
+  /// taken for part of the heap, and released with it.
+  void FillHoles();
 
  private:
   std::vector<Range> ranges_;

@@ -154,7 +154,7 @@ TEST(Budgets, RetainedSizesGoFirst) {
   EXPECT_THAT(Warnings(report),
               HasSubstr("\"retained sizes are missing: finding retained sizes needs about"));
   EXPECT_EQ(report["shallow"], false);
-  EXPECT_EQ(report.at("referrers")["levels"][0].size(), 3U);
+  EXPECT_EQ(RowsNamed(report.at("referrers")["levels"][0], "Web$*").size(), 3U);
 }
 
 TEST(Budgets, MaxPauseStepsDownAndThenRefuses) {

@@ -39,7 +39,7 @@ struct Expected {
   std::uint64_t more_retained;
 };
 
-void ExpectExactRows(const Json& report, const Sizes& size) {
+void ExpectExactRows(const Json& report, const Sizes& size, bool softly_held_are_gone = false) {
   const std::uint64_t box = size.Object(2);
   const std::vector<Expected> rows{
       {"Shapes$Owner", 100, box, 100 * size.Bytes(1024)},
@@ -59,6 +59,10 @@ void ExpectExactRows(const Json& report, const Sizes& size) {
       {"Shapes$Capturer$$Lambda*", 1, size.Object(1), size.Bytes(512)},
   };
   for (const Expected& expected : rows) {
+ if (softly_held_are_gone && expected.name == "Shapes$OnlySoft") {
+ EXPECT_EQ(RowsNamed(report["classes"], expected.name).size(), 0U);
+ continue;
+}
     const Json row = Row(report, expected.name);
     const std::uint64_t bytes = expected.count * expected.each_bytes;
     // Only its instance keeps a lambda's class alive on some JDKs, and for all that JVMTI shows.
@@ -81,7 +85,10 @@ void ExpectExactRows(const Json& report, const Sizes& size) {
   EXPECT_NE(twins[0]["loader"], twins[1]["loader"]);
   EXPECT_EQ(Row(report, "Shapes$Owner")["loader"], "app");
   // The list in which a loader keeps its classes must not seem to retain their statics.
-  EXPECT_LT(Row(report, "java.util.Vector")["retained_bytes"], 100 * size.Bytes(1024));
+  for (const char* list : {"java.util.Vector", "java.util.ArrayList"}) {
+    for (const Json& row : RowsNamed(report["classes"], list))
+      EXPECT_LT(row["retained_bytes"], 100 * size.Bytes(1024));
+  }
 }
 
 void ExpectReferrers(const Json& report) {
@@ -124,8 +131,10 @@ TEST_P(Shapes, AreExactOnBothEngines) {
     EXPECT_EQ(Row(stats, "Shapes$NeverMade")["count"], 0);
   }
   EXPECT_EQ(Row(jvm.Ask("count,class=Owner,shallow"), "Shapes$Owner")["bytes"], 100 * size.Object(2));
-  EXPECT_EQ(Row(jvm.ClassHistogram(), "Shapes$Owner")["bytes"], 100 * size.Object(2));
-  ExpectExactRows(jvm.Ask("top=0"), size);  // After that full collection.
+  const Json histogram = jvm.ClassHistogram();
+  EXPECT_EQ(Row(histogram, "Shapes$Owner")["bytes"], 100 * size.Object(2));
+  // After that full collection, in which Shenandoah clears soft references.
+  ExpectExactRows(jvm.Ask("top=0"), size, RowsNamed(histogram["classes"], "Shapes$OnlySoft").empty());
   EXPECT_THAT(jvm.Err(), Not(HasSubstr("heapcensus")));
 }
 
