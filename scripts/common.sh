@@ -27,9 +27,9 @@ need_packages() {
 
 # Installs what the build needs, and any packages named.
 need_toolchain() {
-  local jdk=()
-  [[ -x ${JAVA_HOME:-}/bin/javac ]] || command -v javac >/dev/null || jdk=(default-jdk-headless)
-  need_packages "${BUILD_PACKAGES[@]}" "${jdk[@]}" "$@"
+  local default_jdk=()
+  [[ -x ${JAVA_HOME:-}/bin/javac ]] || command -v javac >/dev/null || default_jdk=(default-jdk-headless)
+  need_packages "${BUILD_PACKAGES[@]}" "${default_jdk[@]}" "$@"
 }
 
 # configure FOLDER [CMAKE OPTION...]

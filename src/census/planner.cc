@@ -66,7 +66,7 @@ bool Planner::TryGraph(Report& report) {
     last_failure_ = Guarded([&] { RequireRoomForGraph(objects); });
     if (!last_failure_.ok()) return false;
   }
-  const Millis spare = shallow_ ? Millis::zero() : EstimateShallowPause(objects);
+  const Millis spare = ShallowPause(objects);
   if (!Accept(GraphCensus(jvm_, question_, addresses(), budget_, spare), Engine::kJvmti, report))
     return false;
   report.notes.emplace_back(kJvmtiBlindSpots);
@@ -102,7 +102,7 @@ bool Planner::Accept(Outcome outcome, Engine engine, Report& report) {
 void Planner::TakeShallow() {
   if (shallow_) return;
   const Status status = Guarded([&] {
-    budget_.RequirePause(EstimateShallowPause(MostLikelyObjects(heap_)), "even a shallow histogram");
+    budget_.RequirePause(ShallowPause(MostLikelyObjects(heap_)), "even a shallow histogram");
     shallow_ = ShallowCensus(jvm_, question_, budget_);
   });
   if (status.code() == StatusCode::kOverBudget) {
@@ -116,8 +116,13 @@ void Planner::RequireRoomForGraph(std::uint64_t objects) const {
   constexpr std::string_view kWhat = "a full report from the jvmti engine";
   const GraphCost cost = EstimateGraphCost(objects, addresses() != nullptr);
   budget_.CheckTime();
-  budget_.RequirePause(cost.pause + (shallow_ ? Millis::zero() : EstimateShallowPause(objects)), kWhat);
+  budget_.RequirePause(cost.pause + ShallowPause(objects), kWhat);
   budget_.RequireMemory(cost.memory_bytes, kWhat);
+}
+
+Millis Planner::ShallowPause(std::uint64_t objects) const {
+  if (shallow_) return Millis::zero();  // Already paid.
+  return EstimateShallowPause(objects, survey_.collector == "ZGC" || survey_.collector == "Shenandoah");
 }
 
 const AddressSource* Planner::addresses() const {

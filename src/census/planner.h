@@ -27,6 +27,7 @@ class Planner {
   bool Accept(Outcome outcome, Engine engine, Report& report);
   void TakeShallow();
   void RequireRoomForGraph(std::uint64_t objects) const;
+  Millis ShallowPause(std::uint64_t objects) const;
   const AddressSource* addresses() const;
 
   Jvm jvm_;

@@ -49,11 +49,13 @@ HeapReader HeapReader::ForSecondThread() const {
   return copy;
 }
 
-Address HeapReader::Forwardee(Address address) {
+Address HeapReader::Forwardee(Address address) const {
   // JVMTI marks the headers that it visits with the same two bits, and no address.
   constexpr Address kForwarded = 0b11;
   const Address header = Load(address);
-  return (header & kForwarded) == kForwarded && header != kForwarded ? header - kForwarded : address;
+  if ((header & kForwarded) != kForwarded || header == kForwarded) return address;
+  met_forwarding_ = true;
+  return header - kForwarded;
 }
 
 void HeapReader::ThrowStray(Address address) {
@@ -127,6 +129,8 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
 }
 
 void HeapReader::KeepOnly(const NodeSet& live) const {
+  // Some references still lead through objects' old copies, which are not in `live`.
+  if (met_forwarding_) return;
   constexpr Address kWorthReleasing = 64 << 10;
   constexpr Address kNameBytes = 64 + 2 * kMaxNameLength;  // Of a primitive array, only a name is ever read.
   Address last = 0;

@@ -134,7 +134,7 @@ class HeapReader {
   std::uint64_t Aligned(std::uint64_t bytes) const {
     return AlignUp(bytes, Address{1} << layout_.alignment_shift);
   }
-  static Address Forwardee(Address address);
+  Address Forwardee(Address address) const;
   [[noreturn]] static void ThrowStray(Address address);
 
   std::uint64_t SpecialBytes(Address address, const ClassShape& shape) const;
@@ -146,6 +146,7 @@ class HeapReader {
   ObjectLayout layout_;
   std::shared_ptr<Tables> tables_;
   VisitRing* ring_ = &RingOfThread(0);
+  mutable bool met_forwarding_ = false;
 };
 
 static_assert(HeapGraph<HeapReader>);

@@ -23,10 +23,14 @@ class AddressTable {
  public:
   /// The tag of the object at `address`: 0 until it is assigned. Valid until the next call.
   std::uint32_t& TagAt(std::uintptr_t address) {
-    const std::uintptr_t key = address / kBlockBytes + 1;
+    const std::uintptr_t key = KeyOf(address);
     Entry& recent = recent_[key % recent_.size()];
     if (recent.key != key) recent = FindOrAdd(key);
     return blocks_[recent.block][address % kBlockBytes / 8];
+  }
+
+  void PrefetchIndex(std::uintptr_t address) const {
+    __builtin_prefetch(&index_[Start(KeyOf(address)) & (index_.size() - 1)]);
   }
 
  private:
@@ -39,6 +43,11 @@ class AddressTable {
     std::size_t block;
   };
 
+  static std::uintptr_t KeyOf(std::uintptr_t address) { return address / kBlockBytes + 1; }
+  static std::size_t Start(std::uintptr_t key) {
+    return ((key / 4) * 0x9e3779b97f4a7c15 >> 28) * 4 + key % 4;
+  }
+
   Entry FindOrAdd(std::uintptr_t key) {
     if (blocks_.size() >= index_.size() / 2) Grow();
     Entry& entry = Find(key);
@@ -50,14 +59,14 @@ class AddressTable {
   }
 
   Entry& Find(std::uintptr_t key) {
-    for (std::size_t at = ((key / 4) * 0x9e3779b97f4a7c15 >> 28) * 4 + key % 4;; ++at) {
+    for (std::size_t at = Start(key);; ++at) {
       Entry& entry = index_[at & (index_.size() - 1)];
       if (entry.key == key || entry.key == 0) return entry;
     }
   }
 
   void Grow() {
-    MappedVector<Entry> old(std::max<std::size_t>(index_.size() * 2, 4096), Pages::kDense);
+    MappedVector<Entry> old(index_.size() * 2, Pages::kDense);
     std::swap(old, index_);
     for (const Entry& entry : old) {
       if (entry.key != 0) Find(entry.key) = entry;
@@ -65,7 +74,7 @@ class AddressTable {
   }
 
   MappedVector<Block> blocks_;
-  MappedVector<Entry> index_;
+  MappedVector<Entry> index_{4096};
   std::vector<Entry> recent_ = std::vector<Entry>(4096);
 };
 

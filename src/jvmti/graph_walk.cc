@@ -3,6 +3,23 @@
 #include "jvmti/root_kinds.h"
 
 namespace heapcensus {
+namespace {
+
+jlong DetailOf(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info) {
+  switch (kind) {
+    case JVMTI_HEAP_REFERENCE_FIELD:
+    case JVMTI_HEAP_REFERENCE_STATIC_FIELD:
+      return info->field.index;
+    case JVMTI_HEAP_REFERENCE_STACK_LOCAL:
+      return info->stack_local.thread_tag;
+    case JVMTI_HEAP_REFERENCE_JNI_LOCAL:
+      return info->jni_local.thread_tag;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace
 
 GraphWalk::GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget,
                      MemoryGauge& gauge)
@@ -36,6 +53,7 @@ void GraphWalk::Run(Millis spare) {
   callbacks.heap_reference_callback = OnReference;
   walk_.Run("FollowReferences",
             [&] { return env_->FollowReferences(0, nullptr, nullptr, &callbacks, this); });
+  RecordWaiting(0);
   gauge_.Note();
 }
 
@@ -44,32 +62,66 @@ jint GraphWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenc
                             jint /*length*/, void* data) {
   auto& self = *static_cast<GraphWalk*>(data);
   return self.walk_.Callback([&] {
-    self.Record({kind, info, class_tag, size, tag, referrer_tag});
+    const bool has_referrer = referrer_tag != nullptr;
+    self.Take({kind, has_referrer, DetailOf(kind, info), class_tag, size, *tag,
+               has_referrer ? *referrer_tag : 0, 0, 0},
+              tag, referrer_tag);
     // Weak referents too: which field is one is settled afterwards, when late classes are known as well.
     return JVMTI_VISIT_OBJECTS;
   });
 }
 
-void GraphWalk::Record(const Sighting& sighting) {
+void GraphWalk::Take(Sighting sighting, jlong* tag, const jlong* referrer_tag) {
   if (++sightings_ % 4096 == 0) CheckBudgets();
+  if (addresses_ != nullptr) {
+    sighting.address = addresses_->of_object(tag, sighting.size);
+    if (sighting.has_referrer) {
+      sighting.referrer_address =
+          referrer_tag == tag ? sighting.address : addresses_->of_referrer(referrer_tag);
+    }
+  }
+  const bool needs_a_tag =
+      addresses_ == nullptr || (sighting.kind == JVMTI_HEAP_REFERENCE_CLASS && *tag == 0);
+  if (needs_a_tag) {
+    RecordWaiting(0);
+    Record(sighting);
+    *tag = sighting.tag;
+    return;
+  }
+  // The others wait in line while their parts of the address table arrive from memory.
+  RecordWaiting(kLineLength - 1);
+  line_[joined_line_++ % kLineLength] = sighting;
+  const Sighting& halfway = line_[(joined_line_ + kLineLength / 2) % kLineLength];
+  const auto new_address = [](const Sighting& s) {
+    return s.kind == JVMTI_HEAP_REFERENCE_CLASS ? s.referrer_address : s.address;
+  };
+  tags_by_address_.PrefetchIndex(new_address(sighting));
+  __builtin_prefetch(&tags_by_address_.TagAt(new_address(halfway)));
+}
+
+void GraphWalk::RecordWaiting(std::size_t leave) {
+  while (joined_line_ - left_line_ > leave) Record(line_[left_line_++ % kLineLength]);
+}
+
+void GraphWalk::Record(Sighting& sighting) {
   const Node node = Identify(sighting);
-  if (sighting.referrer_tag == nullptr) return RecordRoot(sighting, node);
+  if (!sighting.has_referrer) return RecordRoot(sighting, node);
 
   past_roots_ = true;
-  const Node referrer = IdentifyReferrer(sighting, node);
+  const Node referrer = IdentifyReferrer(sighting);
   for (const Node local : unclaimed_locals_) graph_.AddEdge(referrer, local, {EdgeKind::kStack});
   unclaimed_locals_.clear();
 
-  const auto field = [&] { return static_cast<std::uint32_t>(sighting.info->field.index); };
+  const auto field = static_cast<std::uint32_t>(sighting.detail);
   switch (sighting.kind) {
     case JVMTI_HEAP_REFERENCE_CLASS:
       // The class may have loaded since the classes were tagged.
-      *sighting.tag = static_cast<jlong>(node + 1);
+      sighting.tag = static_cast<jlong>(node + 1);
       return graph_.SetObject(referrer, static_cast<ClassId>(node + 1), graph_.Read(referrer).bytes);
     case JVMTI_HEAP_REFERENCE_FIELD:
-      return graph_.AddEdge(referrer, node, {EdgeKind::kField, field()});
+      return graph_.AddEdge(referrer, node, {EdgeKind::kField, field});
     case JVMTI_HEAP_REFERENCE_STATIC_FIELD:
-      return graph_.AddEdge(referrer, node, {EdgeKind::kStaticField, field()});
+      return graph_.AddEdge(referrer, node, {EdgeKind::kStaticField, field});
     case JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT:
       return graph_.AddEdge(referrer, node, {EdgeKind::kElement});
     default:
@@ -88,9 +140,7 @@ void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
     }
     return;
   }
-  const jlong thread_tag = sighting.kind == JVMTI_HEAP_REFERENCE_STACK_LOCAL
-                               ? sighting.info->stack_local.thread_tag
-                               : sighting.info->jni_local.thread_tag;
+  const jlong thread_tag = sighting.detail;
   // Where the thread has no tag yet, a running thread is reported just before its frames, and a parked
   // virtual thread's own references come just after them.
   if (thread_tag != 0) {
@@ -104,35 +154,33 @@ void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
   }
 }
 
-Node GraphWalk::Identify(const Sighting& sighting) {
+Node GraphWalk::Identify(Sighting& sighting) {
   const auto class_tag = static_cast<ClassId>(sighting.class_tag);
   const auto bytes = static_cast<std::uint64_t>(sighting.size);
   const auto node_for = [&]<class Tag>(Tag& tag) {
     if (tag == 0) tag = static_cast<Tag>(graph_.AddObject(class_tag, bytes) + 1);
     return static_cast<Node>(tag - 1);
   };
-  const Node node = addresses_ == nullptr ? node_for(*sighting.tag) : node_for(TagByAddress(sighting));
+  const Node node = addresses_ == nullptr ? node_for(sighting.tag) : node_for(TagByAddress(sighting));
   if (node < own_references_.size() && graph_.Read(node).bytes == 0) graph_.SetObject(node, class_tag, bytes);
   return node;
 }
 
 /// The tagged objects calibrate the addresses all through the walk: each must keep one, its own.
 std::uint32_t& GraphWalk::TagByAddress(const Sighting& sighting) {
-  const std::uintptr_t address = addresses_->of_object(sighting.tag, sighting.size);
-  if (address == 0 || address % 8 != 0) throw AddressesUnusable();
-  std::uint32_t& tag = tags_by_address_.TagAt(address);
-  const auto tagged = static_cast<Node>(*sighting.tag - 1);
+  if (sighting.address == 0 || sighting.address % 8 != 0) throw AddressesUnusable();
+  std::uint32_t& tag = tags_by_address_.TagAt(sighting.address);
+  const auto tagged = static_cast<Node>(sighting.tag - 1);
   const bool first_sight = tag == 0 && tagged < own_references_.size() && graph_.Read(tagged).bytes == 0;
-  if (first_sight) tag = static_cast<std::uint32_t>(*sighting.tag);
-  if (*sighting.tag != 0 && *sighting.tag != tag) throw AddressesUnusable();
+  if (first_sight) tag = static_cast<std::uint32_t>(sighting.tag);
+  if (sighting.tag != 0 && sighting.tag != tag) throw AddressesUnusable();
   return tag;
 }
 
-Node GraphWalk::IdentifyReferrer(const Sighting& sighting, Node target) {
-  if (sighting.referrer_tag == sighting.tag) return target;
-  jlong tag = *sighting.referrer_tag;
+Node GraphWalk::IdentifyReferrer(const Sighting& sighting) {
+  jlong tag = sighting.referrer_tag;
   if (addresses_ != nullptr) {
-    const jlong by_address = tags_by_address_.TagAt(addresses_->of_referrer(sighting.referrer_tag));
+    const jlong by_address = tags_by_address_.TagAt(sighting.referrer_address);
     if (by_address == 0 || (tag != 0 && tag != by_address)) throw AddressesUnusable();
     tag = by_address;
   }

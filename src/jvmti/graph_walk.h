@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <exception>
 #include <vector>
 
@@ -31,23 +32,30 @@ class GraphWalk {
   Node NodeOf(jobject object) const { return static_cast<Node>(TagOf(*env_, object)) - 1; }
 
  private:
+  /// One callback's arguments, by value.
   struct Sighting {
     jvmtiHeapReferenceKind kind;
-    const jvmtiHeapReferenceInfo* info;
+    bool has_referrer;
+    jlong detail;  // A field's index, or the tag of a stack's thread.
     jlong class_tag;
     jlong size;
-    jlong* tag;
-    jlong* referrer_tag;
+    jlong tag;
+    jlong referrer_tag;
+    std::uintptr_t address;
+    std::uintptr_t referrer_address;
   };
+  static constexpr std::size_t kLineLength = 32;
 
   static jint JNICALL OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info,
                                   jlong class_tag, jlong referrer_class_tag, jlong size, jlong* tag,
                                   jlong* referrer_tag, jint length, void* data);
-  void Record(const Sighting& sighting);
+  void Take(Sighting sighting, jlong* tag, const jlong* referrer_tag);
+  void RecordWaiting(std::size_t leave);
+  void Record(Sighting& sighting);
   void RecordRoot(const Sighting& sighting, Node node);
-  Node Identify(const Sighting& sighting);
+  Node Identify(Sighting& sighting);
   std::uint32_t& TagByAddress(const Sighting& sighting);
-  Node IdentifyReferrer(const Sighting& sighting, Node target);
+  Node IdentifyReferrer(const Sighting& sighting);
   void CheckBudgets();
 
   OwnedEnv env_;
@@ -61,6 +69,9 @@ class GraphWalk {
 
   std::vector<std::uint32_t> own_references_;  // By node, for the enrolled ones.
   AddressTable tags_by_address_;
+  std::array<Sighting, kLineLength> line_{};
+  std::uint64_t joined_line_ = 0;
+  std::uint64_t left_line_ = 0;
   std::uint64_t sightings_ = 0;
   Node last_root_ = kNoNode;
   bool past_roots_ = false;

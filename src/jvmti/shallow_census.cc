@@ -7,7 +7,8 @@
 namespace heapcensus {
 namespace {
 
-constexpr Millis kPausePerObject{90e-6};
+constexpr Millis kScanPerObject{90e-6};
+constexpr Millis kTracePerObject{330e-6};
 
 struct Counter {
   Budget& budget;
@@ -31,7 +32,9 @@ jint JNICALL CountObject(jlong class_tag, jlong size, jlong* /*tag*/, jint /*len
 
 }  // namespace
 
-Millis EstimateShallowPause(std::uint64_t objects) { return kPausePerObject * static_cast<double>(objects); }
+Millis EstimateShallowPause(std::uint64_t objects, bool traces) {
+  return (traces ? kTracePerObject : kScanPerObject) * static_cast<double>(objects);
+}
 
 Findings ShallowCensus(Jvm jvm, const Question& question, Budget& budget) {
   MemoryGauge gauge(budget);

@@ -6,7 +6,8 @@
 
 namespace heapcensus {
 
-Millis EstimateShallowPause(std::uint64_t objects);
+/// `traces`: the collector finds the objects by following references, not by scanning.
+Millis EstimateShallowPause(std::uint64_t objects, bool traces);
 
 /// Counts and bytes by class from one IterateThroughHeap, garbage included. It is the last resort, so it
 /// minds the pause budget only.

@@ -59,10 +59,10 @@ void ExpectExactRows(const Json& report, const Sizes& size, bool softly_held_are
       {"Shapes$Capturer$$Lambda*", 1, size.Object(1), size.Bytes(512)},
   };
   for (const Expected& expected : rows) {
- if (softly_held_are_gone && expected.name == "Shapes$OnlySoft") {
- EXPECT_EQ(RowsNamed(report["classes"], expected.name).size(), 0U);
- continue;
-}
+    if (softly_held_are_gone && expected.name == "Shapes$OnlySoft") {
+      EXPECT_EQ(RowsNamed(report["classes"], expected.name).size(), 0U);
+      continue;
+    }
     const Json row = Row(report, expected.name);
     const std::uint64_t bytes = expected.count * expected.each_bytes;
     // Only its instance keeps a lambda's class alive on some JDKs, and for all that JVMTI shows.
@@ -147,6 +147,26 @@ TEST_P(Shapes, TotalsAgreeWithTheClassHistogram) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Matrix, Shapes, testing::ValuesIn(Matrix()), testing::PrintToStringParamName());
+
+class MovingObjects : public OnEachJvm {};
+
+TEST_P(MovingObjects, AreEachCountedOnce) {
+  const JavaProcess jvm({GetParam(),
+                         {"-Xmx256m", "-XX:+UnlockDiagnosticVMOptions",
+                          "-XX:ShenandoahGCHeuristics=aggressive", "Busy", "50000", "paced"}});
+  for (int i = 0; i < 25; ++i) {
+    const Json report = jvm.Ask("stats,class=Marker,class=Busy$Session");
+    ASSERT_EQ(Warnings(report), "[]");
+    EXPECT_EQ(Row(report, "Busy$Session")["count"], 50000);
+    EXPECT_EQ(Row(report, "Busy$Marker")["retained_bytes"],
+              1000 * (Sizes(GetParam()).Object(1) + Sizes(GetParam()).Bytes(64)));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Jdks, MovingObjects,
+                         testing::Values(JvmConfig{17, "Shenandoah"}, JvmConfig{21, "Shenandoah"},
+                                         JvmConfig{25, "Shenandoah", {"-XX:+UseCompactObjectHeaders"}}),
+                         testing::PrintToStringParamName());
 
 class CheckedJni : public OnEachJvm {};
 

@@ -42,7 +42,7 @@ void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
       jvm.Ask(std::string("top=0,class=Marker,maxpause=none") + (jvmti ? ",engine=jvmti" : ""));
   const bool snapshot = !jvmti && config.CanSnapshot();
   Require(report["complete"] == true && (report["engine"] == "snapshot") == snapshot,
-          report["warnings"].dump() + jvm.Err());
+          report["warnings"].dump() + '\n' + jvm.Err());
   const Json markers = Row(report, "Busy$Marker");
   Require(markers["count"] == 1000, "wrong marker count: " + markers.dump());
   Require(markers["retained_bytes"] > markers["bytes"].get<int>() + 1000 * 64,
