@@ -32,12 +32,12 @@ Result<std::unique_ptr<Output>> Open(const Request& request, std::uint64_t seque
 void TakeAndWrite(JavaVM& vm, const Request& request, Trigger trigger) {
   const std::lock_guard lock(turn);
   const bool numbered = PathOf(request, 1) != PathOf(request, 2);
-  const auto output = Open(request, numbered_reports + 1);
   // Whoever attaches can try again at once, so the JVM is spared the pause. A signal's moment may not return.
-  if (trigger == Trigger::kAttach) ThrowIfFailed(output.status());
+  if (trigger == Trigger::kAttach) ThrowIfFailed(CheckDestination(request));
   const Result<Report> report = TakeCensus(vm, request, trigger);
   ThrowIfFailed(report.status());
-  if (numbered) ++numbered_reports;
+  // Opened only now, so that no empty file stands there while others may share or rotate it.
+  const auto output = Open(request, numbered ? ++numbered_reports : 0);
 
   const Status written = output.ok() ? WriteReport(*report, FormatOf(request), **output) : output.status();
   if (written.ok()) return;

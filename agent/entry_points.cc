@@ -36,11 +36,10 @@ void JNICALL OnDataDumpRequest(jvmtiEnv* /*env*/) {
   Answer([] { SignalTriggers::Instance().Fire(Signal::kQuit); });
 }
 
-/// The one lasting environment. It holds the capability to tag, though it tags nothing: that makes the JIT
-/// compiler record which objects it has optimised away, so that a later walk can count what they hold.
+/// The one lasting environment. It has no capabilities, so an idle agent costs the application nothing.
 jvmtiEnv& EventEnv(JavaVM& vm) {
   static jvmtiEnv* const env = [&] {
-    OwnedEnv made = NewTaggingEnv(vm);
+    OwnedEnv made = NewEnv(vm);
     jvmtiEventCallbacks callbacks{};
     callbacks.VMInit = OnVmInit;
     callbacks.VMDeath = OnVmDeath;
@@ -73,8 +72,9 @@ void Launch(JavaVM& vm, const Request& request) {
 /// the heap.
 void Attach(JavaVM& vm, const Request& request) {
   jvmtiEnv& env = EventEnv(vm);
-  if (!request.signal) return ThrowIfFailed(Deliver(vm, request, Trigger::kAttach));
-  ThrowIfFailed(CheckDestination(request));
+  if (!request.signal || request.command == Command::kHelp)
+    return ThrowIfFailed(Deliver(vm, request, Trigger::kAttach));
+  if (request.signal != Signal::kNone) ThrowIfFailed(CheckDestination(request));
   SignalTriggers::Instance().Arm(*request.signal, request, env);
   SignalTriggers::Instance().StartWorker(vm);
 }

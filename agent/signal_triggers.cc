@@ -35,14 +35,17 @@ void SignalTriggers::Arm(Signal signal, const Request& request, jvmtiEnv& env) {
 }
 
 void SignalTriggers::CatchUsr1() {
-  if (catches_usr1_) return;
+  // Asked each time, since the application may have put a handler of its own in our place.
+  struct sigaction present {};
+  const bool known = sigaction(SIGUSR1, nullptr, &present) == 0;
+  if (known && present.sa_sigaction == OnUsr1) return;
+  earlier_usr1_ = present;
   struct sigaction action {};
   action.sa_sigaction = OnUsr1;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  if (sigaction(SIGUSR1, nullptr, &earlier_usr1_) != 0 || sigaction(SIGUSR1, &action, nullptr) != 0) {
+  if (!known || sigaction(SIGUSR1, &action, nullptr) != 0) {
     throw Failure(StatusCode::kUnavailable, "cannot catch USR1: {}; use signal:QUIT", ErrnoText(errno));
   }
-  catches_usr1_ = true;
 }
 
 void SignalTriggers::OnUsr1(int signal, siginfo_t* info, void* context) {
@@ -51,11 +54,14 @@ void SignalTriggers::OnUsr1(int signal, siginfo_t* info, void* context) {
   errno = interrupted_errno;
   const struct sigaction& earlier = Instance().earlier_usr1_;
   if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) return;
+  static std::atomic<bool> passing_on = false;  // That handler may pass the signal back to us.
+  if (passing_on.exchange(true)) return;
   if ((earlier.sa_flags & SA_SIGINFO) != 0) {
     earlier.sa_sigaction(signal, info, context);
   } else {
     earlier.sa_handler(signal);
   }
+  passing_on = false;
 }
 
 void SignalTriggers::Fire(Signal signal) {

@@ -45,7 +45,6 @@ class SignalTriggers {
   Armed usr1_;
   sem_t wake_{};
   bool worker_started_ = false;
-  bool catches_usr1_ = false;
   struct sigaction earlier_usr1_ {};
 };
 

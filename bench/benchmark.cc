@@ -17,7 +17,7 @@ namespace {
 using test::JavaProcess;
 using test::Json;
 using test::Words;
-using test::operator+;
+using test::operator+;  // NOLINT(misc-unused-using-decls): it is used.
 
 constexpr int kRuns = 5;
 constexpr auto kVisualVmJar = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
@@ -159,6 +159,16 @@ void BusyJvms() {
   }
 }
 
+void Stacks() {
+  fmt::print("| Threads | Frames each | First pause | Later pauses |\n|--:|--:|--:|--:|\n");
+  for (const auto& [threads, frames] : {std::pair("500", "10"), {"500", "100"}, {"100", "2000"}}) {
+    JavaProcess jvm({{}, {"DeepStacks", threads, frames}});
+    const auto pause = [&](int runs) { return Readable(Time(jvm, runs, [&] { FullReport(jvm); }).pause_ms); };
+    const std::string first = pause(1);
+    fmt::print("| {} | {} | {} | {} |\n", threads, frames, first, pause(3));
+  }
+}
+
 void IdleAgent() {
   std::array<std::vector<double>, 2> rates;
   for (std::size_t run = 0; run < 14; ++run) {
@@ -192,7 +202,7 @@ void Zgc() {
 }
 
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm", "busy", "idle", "zgc"};
+  const std::set<std::string> all{"heaps", "visualvm", "busy", "stacks", "idle", "zgc"};
   if (sections.empty()) sections = all;
   if (!std::includes(all.begin(), all.end(), sections.begin(), sections.end())) {
     throw std::invalid_argument(fmt::format("the sections are {}", fmt::join(all, ", ")));
@@ -201,7 +211,8 @@ void Main(std::set<std::string> sections) {
   fmt::print("JDK {}, G1, {} processors\n\n", jvm["version"].get<std::string>(),
              std::thread::hardware_concurrency());
   if (sections.contains("heaps") || sections.contains("visualvm")) Heaps(sections.contains("visualvm"));
-  for (const auto& [name, run] : {std::pair("busy", &BusyJvms), {"idle", &IdleAgent}, {"zgc", &Zgc}}) {
+  for (const auto& [name, run] :
+       {std::pair("busy", &BusyJvms), {"stacks", &Stacks}, {"idle", &IdleAgent}, {"zgc", &Zgc}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");
     run();

@@ -47,10 +47,13 @@ class StreamOutput final : public Output {
   Status Write(std::string_view bytes) override;
   Status Finish() override { return Status::Ok(); }
 
+  std::size_t written_bytes() const { return written_bytes_; }
+
  private:
   int descriptor_;
   std::string name_;
   std::chrono::milliseconds patience_;
+  std::size_t written_bytes_ = 0;
 };
 
 /// Opens `path` for appending, and creates it with permissions `mode` if it is absent.

@@ -42,11 +42,14 @@ Report Take(JavaVM& vm, const Request& request, Trigger trigger) {
   const HeapUsage heap = ReadHeapUsage(jvm, *env);
   // A survey can fail for a passing reason, such as a lack of descriptors, so only a success is kept.
   if (!shared.survey || !shared.survey->plan) shared.survey = hotspot::SurveyJvm(vm);
+  budget.SetWalkOverhead(EstimateStackPause(jvm.jni, *env));
   report.time = UtcNow("%Y-%m-%dT%H:%M:%SZ");
   report.jvm = ReadJvmIdentity(*env);
   report.jvm.collector = shared.survey->collector;
 
   Planner(jvm, *shared.survey, {request, trigger == Trigger::kSignal}, heap, budget).Run(report);
+  if (budget.pause_left() < Millis::zero())
+    report.warnings.emplace_back("the pause was longer than estimated, and went over maxpause");
   report.pause_ms = budget.paused().count();
   report.elapsed_ms = budget.elapsed().count();
   report.peak_memory_bytes = budget.peak_bytes();

@@ -12,6 +12,9 @@ constexpr std::string_view kJvmtiBlindSpots =
     "JVMTI hides what only call sites, method handles, hidden classes, loaders' own handles and some "
     "compiled frames hold, so that is not counted";
 
+constexpr std::string_view kShallowFillers =
+    "the JVM pads its heap with filler arrays, which are counted too, as int[] up to JDK 17";
+
 /// Few heaps have smaller objects than this on average, so estimates from it err on the safe side.
 std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
 
@@ -58,6 +61,7 @@ bool Planner::TrySnapshot(Report& report) {
 }
 
 bool Planner::TryGraph(Report& report) {
+  budget_.AssessMemory();  // The helper may have been killed because memory ran short.
   std::uint64_t objects = MostLikelyObjects(heap_);
   if (!Guarded([&] { RequireRoomForGraph(objects); }).ok()) {
     // The heap may hold far fewer objects. Counting them gives the fallback too.
@@ -83,6 +87,7 @@ void Planner::FinishShallow(Report& report) {
         last_failure_.message());
   }
   Adopt(std::move(*shallow_), Engine::kJvmti, report);
+  report.notes.emplace_back(kShallowFillers);
 }
 
 bool Planner::Accept(Outcome outcome, Engine engine, Report& report) {

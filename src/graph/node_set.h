@@ -14,7 +14,7 @@ namespace heapcensus {
 class NodeSet {
  public:
   /// A page holds at most this many members.
-  static constexpr std::size_t kPageBits = 4096 * 8;
+  static constexpr std::size_t kPageBits = std::size_t{4096} * 8;
 
   /// With `spare_bits`, the set is smaller but can only be asked about objects, and not iterated.
   explicit NodeSet(Node limit, unsigned spare_bits = 0)

@@ -14,6 +14,7 @@ constexpr jlong kProbeTag = 1;
 // from the walk would run the JVM's own code in a process that has none of its threads.
 constexpr jlong kGuardTag = 2;
 constexpr Address kHandleKindBits = 0b11;
+constexpr int kFirstJdkThatRebuildsObjects = 16;
 constexpr int kFirstJdkWithVirtualThreads = 19;
 
 }  // namespace
@@ -43,6 +44,7 @@ void ForkingWalk::Run(Jvm jvm) {
   if (!helper_.started()) Mismatch("its walk reported no JNI global reference");
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): JVMTI sets the signature.
 jint ForkingWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* /*info*/,
                               jlong /*class_tag*/, jlong /*referrer_class_tag*/, jlong size, jlong* tag,
                               jlong* referrer_tag, jint /*length*/, void* data) {
@@ -56,13 +58,14 @@ jint ForkingWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapRefere
   return self.walk_.Callback([&] { return self.BeforeFork(sighting, *tag); });
 }
 
+// NOLINTEND(readability-non-const-parameter)
+
 jint ForkingWalk::BeforeFork(const Sighting& sighting, jlong& tag) {
   if (helper_.started()) return JVMTI_VISIT_ABORT;
   if (sighting.object.address == 0) Mismatch("its heap callbacks show no addresses");
   if (sighting.kind == JVMTI_HEAP_REFERENCE_JNI_GLOBAL && has_guard_) {
     return Fork() ? InHelper(sighting) : JVMTI_VISIT_ABORT;
   }
-  if (roots_.size() % 1024 == 1023) budget_.CheckPause(walk_.paused(), walk_.paused() / 10);
 
   ReportedRoot root = sighting.object;
   if (IsStackReference(sighting.kind) && thread_ != 0) {
@@ -139,6 +142,11 @@ jint ForkingWalk::OnEdge(const Sighting& sighting) {
 
 void ForkingWalk::Analyse() {
   std::vector<std::string> notes;
+  if (layout_.jdk < kFirstJdkThatRebuildsObjects) {
+    notes.emplace_back(
+        "on this JDK, what a running method holds only through an object that the JIT compiler optimised "
+        "away is not counted");
+  }
   if (parked_ && parked_->decoded_by_jvm() > 0) {
     notes.push_back(
         fmt::format("in {} recently parked virtual threads, what is held only through an object that the JIT "

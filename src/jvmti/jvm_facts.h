@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/clock.h"
 #include "heapcensus/report.h"
 #include "jvmti/handles.h"
 
@@ -14,6 +15,9 @@ struct HeapUsage {
 
 /// Neither pauses the JVM nor allocates in its heap. Not for several threads at once.
 HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env);
+
+/// What the threads' stacks add to the pause of any heap walk, from a sample of their depths.
+Millis EstimateStackPause(JNIEnv& jni, jvmtiEnv& env);
 
 /// All but the collector, which JVMTI does not tell.
 JvmIdentity ReadJvmIdentity(jvmtiEnv& env);

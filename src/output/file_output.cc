@@ -20,15 +20,15 @@ class FileOutput final : public Output {
   ~FileOutput() override {
     const std::optional<off_t> size = Size();
     if (!size) return;
-    // A file that has grown by more than we wrote holds another writer's lines, which must stay.
-    const bool only_ours = start_ && *size <= *start_ + offered_bytes_;
+    // At any other size, someone else has written to the file or rotated it.
+    const bool only_ours = start_ && *size == *start_ + static_cast<off_t>(stream_.written_bytes());
     const bool emptied = only_ours && ftruncate(opened_.file.get(), *start_) == 0 && *start_ == 0;
-    if (opened_.created && (emptied || *size == 0)) unlinkat(opened_.folder.get(), opened_.name.c_str(), 0);
+    if (opened_.created && (emptied || *size == 0) && StillHasItsName())
+      unlinkat(opened_.folder.get(), opened_.name.c_str(), 0);
   }
 
   Status Write(std::string_view bytes) override {
     if (!start_) start_ = Size();
-    offered_bytes_ += static_cast<off_t>(bytes.size());
     return stream_.Write(bytes);
   }
 
@@ -46,11 +46,17 @@ class FileOutput final : public Output {
     return file.st_size;
   }
 
+  bool StillHasItsName() const {
+    struct stat ours {};
+    struct stat named {};
+    return fstat(opened_.file.get(), &ours) == 0 &&
+           fstatat(opened_.folder.get(), opened_.name.c_str(), &named, 0) == 0 && ours.st_ino == named.st_ino;
+  }
+
   std::string path_;
   OpenedFile opened_;
   StreamOutput stream_;
   std::optional<off_t> start_;
-  off_t offered_bytes_ = 0;
 };
 
 }  // namespace

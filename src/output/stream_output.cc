@@ -76,6 +76,7 @@ Status StreamOutput::Write(std::string_view bytes) {
     const ssize_t written = ready < 0 ? -1 : write(descriptor_, piece.data(), piece.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
+      written_bytes_ += static_cast<std::size_t>(written);
     } else if (const int error = errno; error != EINTR && error != EAGAIN) {
       return Status::IoError(
           fmt::format("cannot write to {}: {}; {}", name_, ErrnoText(error), RemedyFor(error)));

@@ -28,22 +28,31 @@ Budget::Budget(const Request& request, Container container, const std::atomic<bo
       cancelled_(cancelled),
       max_pause_(MaxPause(request)),
       timeout_(request.timeout),
-      headroom_bytes_(container_.HeadroomBytes()) {
-  std::uint64_t available = request.max_memory_bytes.value_or(kBudgetWithoutProc);
+      max_memory_bytes_(request.max_memory_bytes) {
+  AssessMemory();
+}
+
+void Budget::AssessMemory() {
+  headroom_bytes_ = container_.HeadroomBytes();
+  std::uint64_t available = max_memory_bytes_.value_or(kBudgetWithoutProc);
   if (headroom_bytes_) {
     reserve_bytes_ = *headroom_bytes_ / 4;
-    if (request.max_memory_bytes) reserve_bytes_ = std::min(reserve_bytes_ / 2, kLargestForcedReserve);
+    if (max_memory_bytes_) reserve_bytes_ = std::min(reserve_bytes_ / 2, kLargestForcedReserve);
     reserve_bytes_ = std::max(reserve_bytes_, kLeastReserve);
     available = *headroom_bytes_ - std::min(*headroom_bytes_, reserve_bytes_);
   }
-  memory_bytes_ = std::min(request.max_memory_bytes.value_or(available), available);
-  limited_by_option_ = !headroom_bytes_ || request.max_memory_bytes == memory_bytes_;
+  memory_bytes_ = std::min(max_memory_bytes_.value_or(available), available);
+  limited_by_option_ = !headroom_bytes_ || max_memory_bytes_ == memory_bytes_;
 }
 
 void Budget::RequirePause(Millis estimate, std::string_view what) const {
+  estimate += walk_overhead_;
   if (estimate <= pause_left()) return;
-  throw Failure(kOver, "{} would pause the JVM for about {}, and maxpause is {}; maxpause:{:.0f}s allows it",
-                what, ReadableTime(estimate), ReadableTime(max_pause_),
+  const std::string spent =
+      paused_ > Millis::zero() ? fmt::format(", of which {} is spent", ReadableTime(paused_)) : "";
+  throw Failure(kOver,
+                "{} would pause the JVM for about {}, and maxpause is {}{}; maxpause:{:.0f}s allows it", what,
+                ReadableTime(estimate), ReadableTime(max_pause_), spent,
                 std::ceil((estimate + paused_).count() * 1.5 / 1000));
 }
 

@@ -32,6 +32,11 @@ class Budget {
   /// `cleanup` is how much longer the pause would last if the work stopped now.
   void CheckPause(Millis so_far, Millis cleanup) const;
 
+  /// Adds to every later estimate: what any walk costs, whatever the heap holds.
+  void SetWalkOverhead(Millis overhead) { walk_overhead_ = overhead; }
+  /// Works out the memory budget again from the present headroom.
+  void AssessMemory();
+
   void SpendPause(Millis pause) { paused_ += pause; }
   void NoteMemory(std::uint64_t used_bytes);
 
@@ -53,10 +58,12 @@ class Budget {
   Clock::time_point start_ = Clock::now();
   Millis max_pause_;
   Millis timeout_;
+  std::optional<std::uint64_t> max_memory_bytes_;
   std::optional<std::uint64_t> headroom_bytes_;
   std::uint64_t reserve_bytes_ = 0;  // Always left to the JVM.
   std::uint64_t memory_bytes_ = 0;
   bool limited_by_option_ = false;
+  Millis walk_overhead_{};
   Millis paused_{};
   std::optional<std::uint64_t> peak_bytes_;
 };

@@ -168,6 +168,12 @@ TEST(Budgets, MaxPauseStepsDownAndThenRefuses) {
   EXPECT_EQ(Occurrences(jvm.Err(), "even a shallow histogram would pause"), 2U);
 }
 
+TEST(Budgets, DeepStacksCountTowardsThePause) {
+  const JavaProcess jvm({{}, {"DeepStacks", "200", "1000"}});
+  EXPECT_EQ(jvm.Load("maxpause=500ms"), 4);
+  EXPECT_THAT(jvm.Err(), testing::AllOf(HasSubstr("a snapshot would pause"), Not(HasSubstr("is spent"))));
+}
+
 TEST(Engines, AHeapInSharedMemoryIsNeverForked) {
   const TempDir heap;
   const JavaProcess jvm({{}, {"-Xmx128m", "-XX:AllocateHeapAt=" + heap.path().string(), "Leak"}});

@@ -118,7 +118,7 @@ TEST_P(Shapes, AreExactOnBothEngines) {
     ASSERT_EQ(report["engine"], snapshot ? "snapshot" : "jvmti") << Warnings(report);
     EXPECT_EQ(report["complete"], true);
     EXPECT_EQ(report["warnings"].size(), engine == "engine=auto" && !snapshot ? 1U : 0U) << Warnings(report);
-    EXPECT_EQ(report["notes"].size(), snapshot ? 0U : 1U);
+    EXPECT_EQ(report["notes"].dump().find("JVMTI hides") == std::string::npos, snapshot);
     ExpectExactRows(report, size);
     ExpectReferrers(report);
     if (snapshot) {
@@ -147,6 +147,21 @@ TEST_P(Shapes, TotalsAgreeWithTheClassHistogram) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Matrix, Shapes, testing::ValuesIn(Matrix()), testing::PrintToStringParamName());
+
+class CompiledFrames : public OnEachJvm {};
+
+TEST_P(CompiledFrames, AreCountedOrTheReportSaysSo) {
+  const JavaProcess jvm({GetParam(), {"-Xbatch", "-XX:CompileCommand=dontinline,HotFrame::*", "HotFrame"}});
+  ASSERT_EQ(RowsNamed(jvm.ClassHistogram()["classes"], "HotFrame$Wrapper").size(), 0U)
+      << "not optimised away";
+  const Json report = jvm.Ask("count,class=Payload");
+  const bool rebuilds = GetParam().jdk >= 16;
+  EXPECT_EQ(Row(report, "HotFrame$Payload")["count"], rebuilds ? 1 : 0);
+  EXPECT_EQ(report["notes"].size(), rebuilds ? 0U : 1U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Jdks, CompiledFrames, testing::Values(JvmConfig{11}, JvmConfig{17}, JvmConfig{25}),
+                         testing::PrintToStringParamName());
 
 class MovingObjects : public OnEachJvm {};
 

@@ -42,7 +42,7 @@ TEST_P(Signals, QuitReportsAfterLaunchAndAttachArmsAndDisarms) {
   jvm.Signal(SIGQUIT);  // Still armed.
   jvm.AwaitOut(kLastLine, 2);
 
-  ASSERT_EQ(jvm.Load("signal=none"), 0);
+  ASSERT_EQ(jvm.Load("signal=none,file=absent/x"), 0);
   ASSERT_EQ(jvm.Load("signal=QUIT,file=quit.json"), 0);
   jvm.Signal(SIGUSR1);
   for (const std::size_t count : {1U, 2U}) {
@@ -76,6 +76,14 @@ TEST(Usage, OverlappingRequestsNeverInterleave) {
   EXPECT_GE(by_trigger["signal"], 1);
 }
 
+TEST(Usage, SharesUsr1WithTheApplication) {
+  JavaProcess jvm({{}, {AgentPath("signal=USR1"), "OwnSignal"}});
+  ASSERT_EQ(jvm.Load("signal=USR1,file=usr1.json"), 0);
+  jvm.Signal(SIGUSR1);
+  jvm.AwaitOut("caught");
+  EXPECT_EQ(AwaitReports(jvm.folder() / "usr1.json", 1).at(0)["trigger"], "signal");
+}
+
 TEST(Usage, JcmdLoadsItAgainAndAgain) {
   const JavaProcess jvm({{}, {"Leak", "--password=secret"}});
   EXPECT_THAT(Jcmd(jvm, "histogram,top=5"), HasSubstr("return code: 1"));
@@ -88,7 +96,7 @@ TEST(Usage, JcmdLoadsItAgainAndAgain) {
                 testing::AllOf(HasSubstr("Leak$Session"), HasSubstr(kLastLine), Not(HasSubstr("secret"))));
     EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms(0600));
   }
-  EXPECT_THAT(jvm.AskForText("help"), HasSubstr("maxpause=TIME"));
+  EXPECT_THAT(jvm.AskForText("help,signal=QUIT"), HasSubstr("maxpause=TIME"));
 }
 
 TEST(Usage, ABadOptionStopsStartUp) {

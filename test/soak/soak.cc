@@ -54,10 +54,12 @@ void ExitDuringAReport(JavaProcess& jvm, int round) {
   Require(jvm.Load(round % 3 == 0 ? "signal=USR1,file=last,engine=jvmti" : "signal=USR1,file=last") == 0,
           jvm.Err());
   jvm.Signal(SIGUSR1);
-  WaitUntil("the last report to start", [&] { return std::filesystem::exists(jvm.folder() / "last"); });
-  if (round % 3 == 1)
+  // The exit meets the report at its start, somewhere in a walk, or with its helper running.
+  if (round % 3 == 0) jvm.Converse("");
+  if (round % 3 == 1) {
     WaitUntil("its helper",
-              [&] { return !jvm.Children().empty() || !ReadFile(jvm.folder() / "last").empty(); });
+              [&] { return !jvm.Children().empty() || std::filesystem::exists(jvm.folder() / "last"); });
+  }
   jvm.Tell("exit");
   WaitUntil("the JVM to exit", [&] { return !jvm.Running(); });
   Require(jvm.Wait() == 0, "the JVM's exit failed: " + jvm.Out() + jvm.Err());

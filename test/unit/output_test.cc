@@ -89,6 +89,20 @@ TEST(FileOutput, TakesAnUnfinishedReportBackOut) {
   EXPECT_EQ(ReadFile(folder / "a"), "whole\n");
 }
 
+TEST(FileOutput, LeavesOtherWritersWorkAlone) {
+  const TempDir folder;
+  {
+    const auto rotated = OpenFileOutput(folder / "a");
+    fs::rename(folder / "a", folder / "a.1");
+    WriteFile(folder / "a", "new");
+    const auto unfinished = OpenFileOutput(folder / "b");
+    ASSERT_TRUE((*unfinished)->Write("ours ").ok());
+    ASSERT_TRUE(Save(folder / "b", "theirs").ok());
+  }
+  EXPECT_EQ(ReadFile(folder / "a"), "new");
+  EXPECT_EQ(ReadFile(folder / "b"), "ours theirs");
+}
+
 TEST(StreamOutput, SurvivesAClosedPipe) {
   Pipe pipe = OpenPipe();
   pipe.read_end.Close();
