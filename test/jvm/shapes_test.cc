@@ -109,11 +109,11 @@ TEST_P(Shapes, AreExactOnBothEngines) {
   const JavaProcess jvm({config, {"-Xmx256m", "Shapes"}});
   const Sizes size(config);
   const std::string subjects =
-      "class=Owner,class=BesideReferent,class=OnlySoft,class=Größe*,class=OnlyOnStack";
+      "top=0,class=Owner,class=BesideReferent,class=OnlySoft,class=Größe*,class=OnlyOnStack,";
   std::vector<Json> reports;
   for (const std::string engine : {"engine=auto", "engine=jvmti"}) {
     SCOPED_TRACE(engine);
-    const Json& report = reports.emplace_back(jvm.Ask("top=0," + subjects + ',' + engine));
+    const Json& report = reports.emplace_back(jvm.Ask(subjects + engine));
     const bool snapshot = engine == "engine=auto" && config.CanSnapshot();
     ASSERT_EQ(report["engine"], snapshot ? "snapshot" : "jvmti") << Warnings(report);
     EXPECT_EQ(report["complete"], true);
