@@ -12,12 +12,16 @@ public class Leak {
 
     static final Map<String, Session> SESSIONS = new HashMap<>();
 
-    public static void main(String[] args) throws Exception {
+    static void serveUsers() {
         for (int user = 0; user < 20_000; user++) {
             Session session = new Session();
             for (int page = 0; page < 3; page++) session.pagesSeen.add("/product/" + (user + page));
             SESSIONS.put("user-" + user, session);
         }
+    }
+
+    public static void main(String[] args) throws Exception {
+        serveUsers();
         Console.serve(line -> line);
     }
 }
