@@ -11,7 +11,7 @@ namespace {
 
 // For each object, at the slow end of what the supported JDKs take; see docs/performance.md.
 constexpr GraphCost kByTag{Millis(2600e-6), 130};
-constexpr GraphCost kByAddress{Millis(900e-6), 100};
+constexpr GraphCost kByAddress{Millis(1300e-6), 100};
 
 class InProcessSupervisor final : public Supervisor {
  public:
