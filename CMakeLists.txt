@@ -1,12 +1,14 @@
-cmake_minimum_required(VERSION 3.20)
-project(heapcensus VERSION 0.1.0 LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.21)
+project(heapcensus VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "What fills a JVM's heap, and who holds it")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+option(HEAPCENSUS_TOOLS "Build and install the command line, the jar and the packages" ${PROJECT_IS_TOP_LEVEL})
 option(HEAPCENSUS_TESTS "Build the tests, the example and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(HEAPCENSUS_WERROR "Treat compiler warnings as errors" OFF)
 option(HEAPCENSUS_SANITIZE "Build with ASan and UBSan, for the tests that need no JVM" OFF)
+option(HEAPCENSUS_FUZZ "Build the fuzzers with libFuzzer; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,9 +22,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffunction-se
 if(HEAPCENSUS_WERROR)
   add_compile_options(-Werror)
 endif()
-if(HEAPCENSUS_SANITIZE)
+if(HEAPCENSUS_SANITIZE OR HEAPCENSUS_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(HEAPCENSUS_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(fmt 8 REQUIRED)
@@ -46,37 +51,54 @@ function(heapcensus_sources variable)
 endfunction()
 
 # The layers that know no JVM.
-heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/report src/output)
-add_library(heapcensus_portable STATIC ${sources})
-target_link_libraries(heapcensus_portable PRIVATE heapcensus_internal)
+heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/report src/output
+  src/control)
+include(cmake/PageAssets.cmake)
+add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE})
+target_link_libraries(heapcensus_portable PRIVATE $<BUILD_INTERFACE:heapcensus_internal>)
 
 # What embedders link.
 heapcensus_sources(sources src/jvmti src/hotspot src/census)
 add_library(heapcensus_core STATIC ${sources})
 add_library(heapcensus::core ALIAS heapcensus_core)
 target_compile_features(heapcensus_core PUBLIC cxx_std_20)
-target_include_directories(heapcensus_core PUBLIC include)
-target_include_directories(heapcensus_core SYSTEM PUBLIC ${JDK_INCLUDE_DIRS})
-target_link_libraries(heapcensus_core PRIVATE heapcensus_portable heapcensus_internal)
+target_include_directories(heapcensus_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(heapcensus_core SYSTEM PUBLIC "$<BUILD_INTERFACE:${JDK_INCLUDE_DIRS}>")
+target_link_libraries(heapcensus_core PRIVATE
+  heapcensus_portable $<BUILD_INTERFACE:heapcensus_internal> Threads::Threads ${CMAKE_DL_LIBS})
 
 heapcensus_sources(sources agent)
 add_library(heapcensus_agent OBJECT ${sources})
 target_link_libraries(heapcensus_agent PUBLIC heapcensus_core heapcensus_internal)
 
+set(HEAPCENSUS_ONLY_LIBC -static-libstdc++ -static-libgcc LINKER:-z,now LINKER:--gc-sections LINKER:--as-needed)
+set_property(GLOBAL PROPERTY HEAPCENSUS_AGENT_OPTIONS ${HEAPCENSUS_ONLY_LIBC} LINKER:-z,nodelete LINKER:-z,defs
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/agent/exports.map")
+
 # A library for the JVM to load. It needs only libc, and stays loaded after a failed attach.
 function(heapcensus_add_agent name)
   add_library(${name} MODULE ${ARGN})
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
-    "LINKER:--version-script=${heapcensus_SOURCE_DIR}/agent/exports.map"
-    LINKER:-z,nodelete LINKER:-z,now LINKER:-z,defs LINKER:--gc-sections)
+  get_property(options GLOBAL PROPERTY HEAPCENSUS_AGENT_OPTIONS)
+  target_link_options(${name} PRIVATE ${options})
 endfunction()
 
 heapcensus_add_agent(heapcensus)
 target_link_libraries(heapcensus PRIVATE heapcensus_agent)
+
+if(HEAPCENSUS_TOOLS OR HEAPCENSUS_TESTS)
+  add_subdirectory(cli)
+  add_subdirectory(java-api)
+  include(cmake/Packages.cmake)
+else()
+  set_target_properties(heapcensus heapcensus_agent PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(HEAPCENSUS_TESTS)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(test)
   add_subdirectory(bench)
+endif()
+if(HEAPCENSUS_TESTS OR HEAPCENSUS_FUZZ)
+  add_subdirectory(test/fuzz)
 endif()

@@ -3,11 +3,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <mutex>
+#include <set>
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "output/destination.h"
+#include "report/formats.h"
 #include "request/file_pattern.h"
+#include "request/grammar.h"
 
 namespace heapcensus::agent {
 namespace {
@@ -16,49 +19,59 @@ namespace {
 std::mutex turn;
 std::uint64_t numbered_reports = 0;
 
-std::string PathOf(const Request& request, std::uint64_t sequence) {
-  return ExpandFilePattern(request.file, {getpid(), UtcNow("%Y%m%d-%H%M%S"), sequence});
+std::string PathFor(const Report& report, const std::string& pattern) {
+  const bool numbered = ExpandFilePattern(pattern, {0, "", 1}) != ExpandFilePattern(pattern, {0, "", 2});
+  return ExpandFilePattern(pattern, {getpid(), FileTime(report.time), numbered ? ++numbered_reports : 0});
 }
 
-Result<std::unique_ptr<Output>> Open(const Request& request, std::uint64_t sequence) {
-  const std::string name = Lowercase(request.file);
-  if (name != "stdout" && name != "stderr") {
-    return OpenFileOutput(PathOf(request, sequence), request.mode.value_or(0600));
-  }
-  return std::unique_ptr<Output>(
-      std::make_unique<StreamOutput>(name == "stdout" ? STDOUT_FILENO : STDERR_FILENO, name));
-}
-
-void TakeAndWrite(JavaVM& vm, const Request& request, Trigger trigger) {
-  const std::lock_guard lock(turn);
-  const bool numbered = PathOf(request, 1) != PathOf(request, 2);
-  // Whoever attaches can try again at once, so the JVM is spared the pause. A signal's moment may not return.
-  if (trigger == Trigger::kAttach) ThrowIfFailed(CheckDestination(request));
-  const Result<Report> report = TakeCensus(vm, request, trigger);
-  ThrowIfFailed(report.status());
-  // Opened only now, so that no empty file stands there while others may share or rotate it.
-  const auto output = Open(request, numbered ? ++numbered_reports : 0);
-
-  const Status written = output.ok() ? WriteReport(*report, FormatOf(request), **output) : output.status();
-  if (written.ok()) return;
+/// A page is of no use in a log, so all but JSON becomes text.
+bool Rescue(const Report& report, const Request& request) {
   StreamOutput error(STDERR_FILENO, "stderr");
-  const bool saved =
-      Lowercase(request.file) != "stderr" && WriteReport(*report, FormatOf(request), error).ok();
-  throw Failure(written.code(), "{}{}", written.message(), saved ? " (the report is on standard error)" : "");
+  return WriteReport(report, FormatOf(request) == Format::kJson ? Format::kJson : Format::kText, error).ok();
 }
 
 }  // namespace
 
-Status Deliver(JavaVM& vm, const Request& request, Trigger trigger) {
-  return Guarded([&] { TakeAndWrite(vm, request, trigger); });
+std::mutex& ReportTurn() { return turn; }
+
+std::string PathNow(std::string_view pattern) {
+  return ExpandFilePattern(pattern, {getpid(), FileTime(""), 0});
+}
+
+std::string Deliver(const Report& report, const Request& request) {
+  // Opened only now, so that no empty file stands there while others may share or rotate it.
+  std::string path = PathFor(report, request.file);
+  const auto output = OpenDestination(request, path);
+  const Status written = output.ok() ? WriteReport(report, FormatOf(request), **output) : output.status();
+  if (written.ok()) return path;
+  const bool saved = Lowercase(request.file) != "stderr" && Rescue(report, request);
+  throw Failure(written.code(), "{}{}", written.message(), saved ? " (the report is on standard error)" : "");
+}
+
+void Deliver(const std::vector<History::Entry>& entries) {
+  Status failure;
+  // A blocked pipe would take its whole patience again for each report.
+  std::set<const Request*> failed;
+  bool stderr_works = true;
+  for (const History::Entry& entry : entries) {
+    const Report report = ParseReport(entry.json);
+    if (failed.contains(entry.request.get())) {
+      stderr_works = stderr_works && Rescue(report, *entry.request);
+    } else if (const Status status = Guarded([&] { Deliver(report, *entry.request); }); !status.ok()) {
+      failed.insert(entry.request.get());
+      failure = status;
+    }
+  }
+  ThrowIfFailed(failure);
 }
 
 Status CheckDestination(const Request& request) {
   return Guarded([&] {
     // Opening a named pipe would show its reader an end of file.
+    const std::string path = PathNow(request.file);
     struct stat file {};
-    if (stat(PathOf(request, 0).c_str(), &file) == 0 && S_ISFIFO(file.st_mode)) return;
-    ThrowIfFailed(Open(request, 0).status());
+    if (stat(path.c_str(), &file) == 0 && S_ISFIFO(file.st_mode)) return;
+    ThrowIfFailed(OpenDestination(request, path).status());
   });
 }
 

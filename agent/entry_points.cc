@@ -1,82 +1,67 @@
 #include <jvmti.h>
 
+#include "agent/control.h"
 #include "agent/delivery.h"
-#include "agent/signal_triggers.h"
-#include "base/failure.h"
-#include "census/shutdown.h"
-#include "jvmti/handles.h"
-#include "output/diagnostics.h"
+#include "agent/events.h"
+#include "agent/method_hooks.h"
+#include "agent/shutdown.h"
+#include "agent/signal_trigger.h"
+#include "agent/threads.h"
+#include "agent/triggers.h"
+#include "control/protocol.h"
 
 namespace heapcensus::agent {
 namespace {
 
-constexpr std::chrono::seconds kExitPatience{2};
+/// The requests of -agentpath, which may be given several times, until the JVM has started.
+struct Launched : std::vector<std::shared_ptr<Arming>> {};
 
-/// Runs what the JVM called us for, and returns the code for it.
-template <class Work>
-jint Answer(Work&& work) noexcept {
-  const Status status = Guarded(work);
-  if (!status.ok()) Diagnose(status.message());
-  return static_cast<jint>(status.code());
-}
-
-void JNICALL OnVmInit(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/) {
-  Answer([&] {
-    JavaVM* vm = nullptr;
-    if (jni->GetJavaVM(&vm) != JNI_OK) throw std::runtime_error("GetJavaVM failed");
-    SignalTriggers::Instance().StartWorker(*vm);
-  });
-}
-
-void JNICALL OnVmDeath(jvmtiEnv* /*env*/, JNIEnv* /*jni*/) {
-  Answer([] { StopCensuses(kExitPatience); });
-}
-
-void JNICALL OnDataDumpRequest(jvmtiEnv* /*env*/) {
-  Answer([] { SignalTriggers::Instance().Fire(Signal::kQuit); });
-}
-
-/// The one lasting environment. It has no capabilities, so an idle agent costs the application nothing.
-jvmtiEnv& EventEnv(JavaVM& vm) {
-  static jvmtiEnv* const env = [&] {
-    OwnedEnv made = NewEnv(vm);
-    jvmtiEventCallbacks callbacks{};
-    callbacks.VMInit = OnVmInit;
-    callbacks.VMDeath = OnVmDeath;
-    callbacks.DataDumpRequest = OnDataDumpRequest;
-    Check(made->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
-    for (const jvmtiEvent event : {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH}) {
-      Check(made->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
-    }
-    return made.release();
-  }();
-  return *env;
-}
-
-Request Parse(const char* options) {
-  Result<Request> request = ParseRequest(options == nullptr ? "" : options);
+Request Parse(const std::string& text) {
+  Result<Request> request = ParseRequest(text);
   ThrowIfFailed(request.status());
   return std::move(*request);
 }
 
-void Launch(JavaVM& vm, const Request& request) {
-  if (request.command == Command::kHelp) return ThrowIfFailed(Deliver(vm, request, Trigger::kAttach));
+void JNICALL OnVmInit(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/) {
+  Diagnosed([&] {
+    JavaVM* vm = nullptr;
+    if (jni->GetJavaVM(&vm) != JNI_OK) throw std::runtime_error("GetJavaVM failed");
+    RememberJvm(*vm);
+    for (const std::shared_ptr<Arming>& arming : std::exchange(The<Launched>(), {})) {
+      Diagnosed([&] { ArmTriggers(*vm, arming); });
+      if (const auto& socket = arming->request->socket) Diagnosed([&] { OpenSocket(*vm, *socket, Serve); });
+    }
+    StartHooks(*vm);
+  });
+}
+
+void Launch(JavaVM& vm, const std::string& text) {
+  Request request = Parse(text);
+  if (request.command == Command::kHelp) return static_cast<void>(RunNow(vm, request, {}));
   // No reason to stop the JVM: the application may create the folder itself.
   if (const Status status = CheckDestination(request); !status.ok()) {
     Diagnose(status.message() + " (until then, reports go to standard error)");
   }
-  SignalTriggers::Instance().Arm(request.signal.value_or(Signal::kQuit), request, EventEnv(vm));
+  if (The<Launched>().empty()) {
+    jvmtiEventCallbacks callbacks{};
+    callbacks.VMInit = OnVmInit;
+    SetEvent(NewEventEnv(vm, callbacks), JVMTI_EVENT_VM_INIT, true);
+    WatchShutdown(vm);
+  }
+  request.signal = request.signal.value_or(Signal::kQuit);
+  if (!request.oom && (The<Launched>().empty() || request.then != Then::kContinue)) request.oom = true;
+  const auto arming = The<Launched>().emplace_back(std::make_shared<Arming>(request, text));
+  ArmSignal(vm, *request.signal, arming);  // Now, so that an early USR1 does not kill the JVM.
+  if (!request.enter.empty() || !request.leave.empty()) PrepareHooks(vm, arming);
 }
 
 /// A request that runs now does so on the JVM's attach thread, since a thread of our own would need room in
 /// the heap.
-void Attach(JavaVM& vm, const Request& request) {
-  jvmtiEnv& env = EventEnv(vm);
-  if (!request.signal || request.command == Command::kHelp)
-    return ThrowIfFailed(Deliver(vm, request, Trigger::kAttach));
-  if (request.signal != Signal::kNone) ThrowIfFailed(CheckDestination(request));
-  SignalTriggers::Instance().Arm(*request.signal, request, env);
-  SignalTriggers::Instance().StartWorker(vm);
+void Attach(JavaVM& vm, const std::string& text) {
+  WatchShutdown(vm);
+  RememberJvm(vm);
+  if (text.starts_with(kChannelOption)) return OpenChannel(vm, text.substr(kChannelOption.size()), Serve);
+  Serve(vm, Parse(text), text, {});
 }
 
 }  // namespace
@@ -85,11 +70,16 @@ void Attach(JavaVM& vm, const Request& request) {
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*/) {
   namespace agent = heapcensus::agent;
-  return agent::Answer([&] { agent::Launch(*vm, agent::Parse(options)); });
+  return agent::Diagnosed([&] { agent::Launch(*vm, options == nullptr ? "" : options); });
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
   namespace agent = heapcensus::agent;
-  return agent::Answer([&] { agent::Attach(*vm, agent::Parse(options)); });
+  return agent::Diagnosed([&] { agent::Attach(*vm, options == nullptr ? "" : options); });
+}
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  namespace agent = heapcensus::agent;
+  return agent::Diagnosed([&] { agent::WatchShutdown(*vm); }) == 0 ? JNI_VERSION_1_8 : JNI_ERR;
 }
 // NOLINTEND(readability-identifier-naming, readability-non-const-parameter)

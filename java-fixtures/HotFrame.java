@@ -21,7 +21,8 @@ public class HotFrame {
         if (waiting) Console.holdForever(null, holding);
     }
 
-    public static void main(String[] args) throws Exception {
+    /** Returns once the frame is there. */
+    static void start() throws InterruptedException {
         CountDownLatch holding = new CountDownLatch(1);
         Console.daemon("hot", () -> {
             for (int i = 0; i < 50_000; i++) call(holding);
@@ -29,6 +30,10 @@ public class HotFrame {
             call(holding);
         });
         holding.await();
+    }
+
+    public static void main(String[] args) throws Exception {
+        start();
         Console.serve(line -> line);
     }
 }

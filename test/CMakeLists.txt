@@ -2,11 +2,15 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB fixtures CONFIGURE_DEPENDS ../java-fixtures/*.java)
+file(GLOB api CONFIGURE_DEPENDS ../java-api/heapcensus/*.java)
+set(javac ${JDK_HOME}/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options $<$<BOOL:${HEAPCENSUS_WERROR}>:-Werror>)
 add_custom_command(
   OUTPUT ${PROJECT_BINARY_DIR}/fixtures/Shop.class
-  COMMAND ${JDK_HOME}/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options
-          $<$<BOOL:${HEAPCENSUS_WERROR}>:-Werror> -d ${PROJECT_BINARY_DIR}/fixtures ${fixtures}
-  DEPENDS ${fixtures}
+  COMMAND ${javac} -g -implicit:none -sourcepath ${PROJECT_SOURCE_DIR}/java-api
+          -d ${PROJECT_BINARY_DIR}/fixtures ${fixtures}
+  COMMAND ${javac} -g:none -cp ${PROJECT_BINARY_DIR}/fixtures
+          -d ${PROJECT_BINARY_DIR}/stripped-fixtures ${PROJECT_SOURCE_DIR}/java-fixtures/Batch.java
+  DEPENDS ${fixtures} ${api}
   COMMENT "Compiling the Java fixtures"
   COMMAND_EXPAND_LISTS)
 add_custom_target(fixtures DEPENDS ${PROJECT_BINARY_DIR}/fixtures/Shop.class)
@@ -16,19 +20,24 @@ target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_interna
 
 heapcensus_sources(sources unit)
 add_executable(unit_tests ${sources})
-set_property(SOURCE unit/report_test.cc PROPERTY
+set_property(SOURCE unit/report_test.cc unit/saved_test.cc PROPERTY
   COMPILE_DEFINITIONS HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 900)
 
 add_library(test_java STATIC support/java_process.cc support/matrix.cc)
 set_property(SOURCE support/matrix.cc PROPERTY
-  COMPILE_DEFINITIONS HEAPCENSUS_BUILD_DIR="${PROJECT_BINARY_DIR}" HEAPCENSUS_JDK_HOME="${JDK_HOME}")
+  COMPILE_DEFINITIONS HEAPCENSUS_BUILD_DIR="${PROJECT_BINARY_DIR}" HEAPCENSUS_JDK_HOME="${JDK_HOME}"
+  HEAPCENSUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_java PUBLIC test_process)
 add_dependencies(test_java fixtures)
 
 heapcensus_add_agent(faulty_agent jvm/faulty_agent.cc)
 target_link_libraries(faulty_agent PRIVATE heapcensus_agent)
+
+add_library(heap_iterators MODULE jvm/heap_iterators.cc)
+target_include_directories(heap_iterators SYSTEM PRIVATE ${JDK_INCLUDE_DIRS})
+target_link_options(heap_iterators PRIVATE ${HEAPCENSUS_ONLY_LIBC})
 
 file(GLOB sources CONFIGURE_DEPENDS jvm/*_test.cc)
 add_executable(jvm_tests ${sources})

@@ -11,8 +11,9 @@ namespace heapcensus {
 
 /// Runs `request` on a started JVM and blocks until the report is ready. The calling thread must be
 /// attached to `vm`, with no Java exception pending. Calls from several threads take turns.
-/// `file`, `format`, `mode` and `signal` play no part. Nothing is allocated in the Java heap.
-/// With `Trigger::kSignal`, an unknown class is a warning instead of an error.
+/// `file`, `mode` and the triggers play no part, and the commands that steer the agent, such as `status`,
+/// are refused. Nothing is allocated in the Java heap. With a trigger that fires by itself, such as
+/// `Trigger::kSignal`, an unknown class is a warning instead of an error.
 Result<Report> TakeCensus(JavaVM& vm, const Request& request, Trigger trigger = Trigger::kApi);
 
 /// `TakeCensus`, then `WriteReport` in the request's format. If the census fails, `output` is untouched.

@@ -61,4 +61,8 @@ class StreamOutput final : public Output {
 /// leaves the file as it was found.
 Result<std::unique_ptr<Output>> OpenFileOutput(const std::string& path, unsigned mode = 0600);
 
+/// Like OpenFileOutput, but `Finish` puts the report in the file's place in one step, so that a reader sees
+/// the old report or the new one. A pipe or a device is written to instead.
+Result<std::unique_ptr<Output>> OpenReplacingOutput(const std::string& path, unsigned mode = 0600);
+
 }  // namespace heapcensus

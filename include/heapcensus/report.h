@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "heapcensus/holders.h"
+#include "heapcensus/occasion.h"
 #include "heapcensus/output.h"
 #include "heapcensus/request.h"
 #include "heapcensus/status.h"
@@ -12,6 +14,13 @@
 // docs/reports.md defines every figure. One that was not computed is an empty optional, never 0.
 // All text is UTF-8. Later releases add members; they remove and reorder none.
 namespace heapcensus {
+
+/// A later figure less an earlier one.
+struct Change {
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> retained_bytes;
+};
 
 /// One class in one loader.
 struct ClassRow {
@@ -21,6 +30,7 @@ struct ClassRow {
   std::uint64_t bytes = 0;
   std::optional<std::uint64_t> retained_bytes;
   std::optional<std::uint64_t> reachable_bytes;
+  std::optional<Change> growth = {};
 };
 
 /// The sum of several rows.
@@ -71,6 +81,20 @@ struct Census {
   RowSum rest;      ///< The rows past `top`.
   RowSum filtered;  ///< The rows that `include` and `exclude` took out.
   std::optional<Referrers> referrers;
+  std::optional<std::vector<Suspect>> suspects = {};
+  std::optional<Retainer> retainers = {};
+  std::optional<Paths> direct_buffers = {};  ///< Their `bytes` lie outside the heap.
+  std::optional<Paths> paths = {};
+  std::optional<Loaders> loaders = {};
+};
+
+/// What changed since an earlier report.
+struct Growth {
+  std::string since;
+  Change totals;
+  std::vector<ClassRow> classes;       ///< Most growth first, each with its `growth`.
+  std::uint64_t unlisted_classes = 0;  ///< Changed too, but past `top`.
+  std::uint64_t unknown_classes = 0;   ///< Listed in one report, and left out of the other.
 };
 
 struct JvmIdentity {
@@ -81,7 +105,7 @@ struct JvmIdentity {
   std::string main;       ///< The main class or jar, without the program's arguments.
 };
 
-enum class Trigger { kAttach, kSignal, kApi };
+enum class Trigger { kAttach, kSignal, kApi, kOom, kThreshold, kInterval, kExit, kSocket, kEnter, kReturn };
 
 struct Report {
   Command command = Command::kHistogram;
@@ -97,7 +121,15 @@ struct Report {
   double elapsed_ms = 0;
   std::optional<std::uint64_t> peak_memory_bytes;
   Census census;
-  std::string help;  ///< The answer to `help`, which has no figures.
+  std::string help;          ///< The answer to `help`, which has no figures.
+  bool has_census = true;    ///< False where the heap was not counted, as for `threads`. Then `engine`, the
+                             ///< times and `census` mean nothing.
+  std::string cause = {};    ///< What set the trigger off.
+  std::string message = {};  ///< The whole answer of a command such as `gc`.
+  std::optional<Growth> growth = {};
+  std::optional<std::vector<ThreadRow>> threads = {};
+  std::optional<Call> call = {};
+  std::optional<AgentState> state = {};
 };
 
 /// Formats the report, writes it and finishes `output`.

@@ -12,11 +12,38 @@
 namespace heapcensus {
 
 // Later releases add enumerators and members; they remove and reorder none.
-enum class Command { kHistogram, kCount, kStats, kReferrers, kHelp };
-enum class Format { kText, kJson };
+enum class Command {
+  kHistogram,
+  kCount,
+  kStats,
+  kReferrers,
+  kHelp,
+  kSuspects,
+  kPaths,
+  kLoaders,
+  kThreads,
+  kGc,
+  kStatus,
+  kHistory,
+  kFlush,
+  kClear,
+  kStop,
+  kDiff
+};
+enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus };
 enum class Sort { kSize, kRetained, kCount };
 enum class Engine { kAuto, kSnapshot, kJvmti };
 enum class Signal { kNone, kQuit, kUsr1 };
+enum class Then { kContinue, kExit, kKill, kAbort };
+enum class Replacement { kFlush, kLru };
+
+/// A part of the largest heap, or a size. Neither means `none`.
+struct Threshold {
+  double percent = 0;
+  std::uint64_t bytes = 0;
+
+  bool is_none() const { return percent == 0 && bytes == 0; }
+};
 
 /// What `none` means as a time budget.
 inline constexpr std::chrono::milliseconds kNoTimeLimit = std::chrono::hours(24 * 365);
@@ -40,6 +67,18 @@ struct Request {
   std::optional<std::uint64_t> max_memory_bytes;
   std::chrono::milliseconds timeout = std::chrono::minutes(5);
   std::optional<Signal> signal;
+  std::optional<bool> oom = {};
+  std::optional<Threshold> threshold = {};
+  std::optional<std::chrono::milliseconds> interval = {};
+  std::optional<bool> exit = {};
+  std::chrono::milliseconds cooldown = std::chrono::seconds(60);
+  Then then = Then::kContinue;
+  std::int64_t cache_size = 0;
+  Replacement cache_replacement = Replacement::kFlush;
+  std::optional<std::string> socket = {};  ///< Empty for `none`.
+  std::vector<std::string> enter = {};
+  std::vector<std::string> leave = {};  ///< `return`.
+  std::vector<std::string> source = {};
 };
 
 /// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.

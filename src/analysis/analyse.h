@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/class_table.h"
+#include "analysis/holders.h"
 #include "analysis/marks.h"
 #include "analysis/reachable.h"
 #include "analysis/referrers.h"
@@ -13,18 +14,96 @@ namespace heapcensus {
 template <HeapGraph Heap>
 class Analysis {
  public:
-  Analysis(const Heap& heap, const Question& question, Supervisor& supervisor)
+  /// `subjects` are the nodes of the question's subjects; kNoNode for one that is gone.
+  Analysis(const Heap& heap, const Question& question, Supervisor& supervisor,
+           std::vector<Node> subjects = {})
       : heap_(heap),
+        question_(question),
         request_(question.request),
         supervisor_(supervisor),
+        subjects_(std::move(subjects)),
         marks_(Mark(heap, supervisor)),
-        table_(question, DescribeClasses(), marks_.by_class) {}
+        table_(question, DescribeClasses(), marks_.by_class, SubjectClass()) {}
 
   void Run() {
+    PlanHolderSteps();
     Publish();
-    if (table_.CurrentFindings().missing.empty()) return;
+    if (table_.CurrentFindings().missing.empty() && steps_.empty()) return;
     supervisor_.Marked(marks_.live);
+    FindClassFigures();
+    for (; !steps_.empty(); Publish()) {
+      if (!holders_) holders_.emplace(heap_, marks_, table_.classes(), supervisor_);
+      steps_.front().run(*holders_);
+      steps_.pop_front();
+    }
+  }
 
+ private:
+  struct Step {
+    std::string name;
+    std::function<void(HolderSearch<Heap>&)> run;
+  };
+
+  // More would bury the rest of the report.
+  static constexpr std::uint32_t kBufferOwnersShown = 5;
+
+  std::vector<ClassInfo> DescribeClasses() const {
+    std::vector<ClassInfo> classes;
+    classes.reserve(heap_.ClassCount());
+    for (ClassId id = 0; id < heap_.ClassCount(); ++id) classes.push_back(heap_.Describe(id));
+    return classes;
+  }
+
+  std::optional<ClassId> SubjectClass() const {
+    if (question_.interest != Interest::kClass || subjects_.at(0) == kNoNode) return std::nullopt;
+    for (ClassId id = 0; id < heap_.ClassCount(); ++id) {
+      if (heap_.ClassObject(id) == subjects_[0]) return id;
+    }
+    return std::nullopt;
+  }
+
+  void PlanHolderSteps() {
+    using Search = HolderSearch<Heap>;
+    const auto add = [&](const char* name, auto run) { steps_.push_back({name, run}); };
+    if (question_.interest == Interest::kRetained && !subjects_.empty()) {
+      add("the objects' retained sizes", [this](Search& search) {
+        for (const auto& bytes : search.RetainedBytesOf(subjects_))
+          found_.subjects.push_back({bytes, std::nullopt});
+      });
+    } else if (question_.interest == Interest::kPath) {
+      add("the objects' paths", [this](Search& search) {
+        for (const Node node : subjects_) {
+          const bool strong =
+              node != kNoNode && marks_.live.Contains(node) && !marks_.only_soft.Contains(node);
+          found_.subjects.push_back(
+              {std::nullopt, strong ? std::optional(search.PathTo(node)) : std::nullopt});
+        }
+      });
+    }
+    if (request_.command == Command::kLoaders) {
+      add("loaders", [this](Search& search) { found_.census.loaders = search.FindLoaders(request_.top); });
+    } else if (request_.command == Command::kPaths) {
+      add("paths", [this](Search& search) {
+        found_.census.paths = search.FindPaths(table_.Subject(), request_.top);
+        found_.census.paths->class_name = table_.SubjectName();
+      });
+    }
+    if (request_.command != Command::kSuspects && !question_.wants_suspects) return;
+    add("suspects", [this](Search& search) { search.FindSuspects(found_.census); });
+    if constexpr (Search::kKnowsDirectBuffers) {
+      add("direct buffers", [this](Search& search) {
+        found_.census.direct_buffers = search.FindDirectBuffers(request_.top == 0 ? 0 : kBufferOwnersShown);
+      });
+    }
+  }
+
+  void Publish() {
+    Findings findings = table_.CurrentFindings(found_);
+    for (const Step& step : steps_) findings.missing.push_back(step.name);
+    supervisor_.Publish(findings);
+  }
+
+  void FindClassFigures() {
     if (request_.sort == Sort::kRetained) {
       // The retained sizes choose the rows that the other steps work on.
       const Status retained = Guarded([&] { FindRetained(heap_); });
@@ -37,16 +116,6 @@ class Analysis {
       PublishRetained();
     }
   }
-
- private:
-  std::vector<ClassInfo> DescribeClasses() const {
-    std::vector<ClassInfo> classes;
-    classes.reserve(heap_.ClassCount());
-    for (ClassId id = 0; id < heap_.ClassCount(); ++id) classes.push_back(heap_.Describe(id));
-    return classes;
-  }
-
-  void Publish() { supervisor_.Publish(table_.CurrentFindings()); }
 
   std::uint64_t ReferrersMemory() const { return EstimateReferrersMemory(marks_, heap_.SpareNodeBits()); }
 
@@ -79,11 +148,16 @@ class Analysis {
   }
 
   const Heap& heap_;
+  const Question& question_;
   const Request& request_;
   Supervisor& supervisor_;
+  std::vector<Node> subjects_;
   Marks marks_;
   ClassTable table_;
   std::vector<std::uint64_t> retained_;
+  std::deque<Step> steps_;
+  std::optional<HolderSearch<Heap>> holders_;
+  Findings found_;  // By those steps.
 };
 
 }  // namespace heapcensus

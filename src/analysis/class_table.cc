@@ -52,13 +52,16 @@ void RefuseUnknownClasses(const Question& question, std::vector<ClassInfo> class
   const ClassTable table(question, std::move(classes), std::move(tallies));
 }
 
-ClassTable::ClassTable(const Question& question, std::vector<ClassInfo> classes, std::vector<Tally> tallies)
+ClassTable::ClassTable(const Question& question, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
+                       std::optional<ClassId> subject)
     : request_(question.request),
+      wants_all_rows_(question.wants_all_rows),
       classes_(std::move(classes)),
       tallies_(std::move(tallies)),
       matched_(classes_.size()) {
   NumberLoaders(classes_);
   MatchClasses(question.class_may_load_later);
+  if (subject) matched_[*subject] = true;
   ChooseRows();
 }
 
@@ -81,7 +84,7 @@ void ClassTable::ChooseRows() {
   const std::vector<ClassPattern> include(request_.include.begin(), request_.include.end());
   const std::vector<ClassPattern> exclude(request_.exclude.begin(), request_.exclude.end());
   for (ClassId id = 0; id < classes_.size(); ++id) {
-    if (request_.command == Command::kHistogram ? tallies_[id].count == 0 : !matched_[id]) continue;
+    if (lists_all() ? tallies_[id].count == 0 : !matched_[id]) continue;
     const std::string& name = classes_[id].name;
     if ((include.empty() || AnyMatches(include, name)) && !AnyMatches(exclude, name)) {
       rows_.push_back(id);
@@ -112,31 +115,41 @@ std::vector<bool> ClassTable::Subject() const {
 }
 
 bool ClassTable::wants_retained() const {
-  const bool shows_them = request_.command == Command::kHistogram || request_.command == Command::kStats;
+  const bool shows_them = lists_all() || request_.command == Command::kStats;
   return !request_.shallow && !rows_.empty() && (shows_them || request_.sort == Sort::kRetained);
 }
 
 bool ClassTable::wants_referrers() const {
-  const bool shows_them = request_.command == Command::kReferrers ||
-                          (request_.command == Command::kHistogram && request_.depth > 0);
+  const bool shows_them = request_.command == Command::kReferrers || (lists_all() && request_.depth > 0);
   const bool has_subject =
       request_.classes.empty() ? !rows_.empty() : std::count(matched_.begin(), matched_.end(), true) > 0;
   return !request_.shallow && shows_them && has_subject;
 }
 
-void ClassTable::SetReferrers(Referrers referrers) {
+std::string ClassTable::SubjectName() const {
   const std::vector<bool> subject = Subject();
   std::set<std::string_view> names;
   for (ClassId id = 0; id < classes_.size(); ++id) {
     if (subject[id]) names.insert(classes_[id].name);
   }
-  referrers.class_name =
-      names.size() == 1 ? std::string(*names.begin()) : fmt::format("{}", fmt::join(request_.classes, ", "));
+  return names.size() == 1 ? std::string(*names.begin())
+                           : fmt::format("{}", fmt::join(request_.classes, ", "));
+}
+
+void ClassTable::SetReferrers(Referrers referrers) {
+  referrers.class_name = SubjectName();
   referrers_ = std::move(referrers);
 }
 
-Findings ClassTable::CurrentFindings() const {
-  Findings findings{{}, warnings_, {}, {}};
+ClassRow ClassTable::Row(ClassId id) const {
+  ClassRow row{classes_[id].name, classes_[id].loader, tallies_[id].count, tallies_[id].bytes, {}, {}};
+  if (retained_) row.retained_bytes = (*retained_)[id];
+  if (reachable_) row.reachable_bytes = (*reachable_)[id];
+  return row;
+}
+
+Findings ClassTable::CurrentFindings(Findings findings) const {
+  findings.warnings = warnings_;
   Census& census = findings.census;
   for (const Tally& tally : tallies_) {
     if (tally.count > 0) AddRow(census.totals, tally);
@@ -144,13 +157,11 @@ Findings ClassTable::CurrentFindings() const {
   std::vector<bool> is_shown(classes_.size());
   for (const ClassId id : Shown()) {
     is_shown[id] = true;
-    ClassRow row{classes_[id].name, classes_[id].loader, tallies_[id].count, tallies_[id].bytes, {}, {}};
-    if (retained_) row.retained_bytes = (*retained_)[id];
-    if (reachable_) row.reachable_bytes = (*reachable_)[id];
-    census.classes.push_back(std::move(row));
+    census.classes.push_back(Row(id));
   }
   for (const ClassId id : rows_) {
     if (!is_shown[id]) AddRow(census.rest, tallies_[id]);
+    if (wants_all_rows_) findings.all_rows.push_back(Row(id));
   }
   census.filtered = filtered_;
   census.referrers = referrers_;

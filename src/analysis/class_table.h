@@ -4,18 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/question.h"
 #include "analysis/supervisor.h"
 #include "analysis/tally.h"
 #include "graph/heap_graph.h"
 #include "heapcensus/request.h"
 
 namespace heapcensus {
-
-/// A request, and how to take a class that is not loaded.
-struct Question {
-  Request request;
-  bool class_may_load_later = false;
-};
 
 /// Throws as ClassTable would. For engines that know the classes before they pause the JVM.
 void RefuseUnknownClasses(const Question& question, std::vector<ClassInfo> classes);
@@ -24,7 +19,8 @@ void RefuseUnknownClasses(const Question& question, std::vector<ClassInfo> class
 class ClassTable {
  public:
   /// Throws a Failure if `class=` matches nothing, unless the class may load later.
-  ClassTable(const Question& question, std::vector<ClassInfo> classes, std::vector<Tally> tallies);
+  ClassTable(const Question& question, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
+             std::optional<ClassId> subject = std::nullopt);
 
   const std::vector<ClassInfo>& classes() const { return classes_; }
 
@@ -32,6 +28,8 @@ class ClassTable {
   std::vector<ClassId> Shown() const;
   /// The classes whose referrers are asked for: those of `class=`, else the first row.
   std::vector<bool> Subject() const;
+  /// Their name; the patterns, if they have several.
+  std::string SubjectName() const;
 
   bool wants_retained() const;
   bool wants_reachable() const { return request_.command == Command::kStats; }
@@ -41,13 +39,19 @@ class ClassTable {
   void SetReachable(std::vector<std::uint64_t> bytes) { reachable_ = std::move(bytes); }
   void SetReferrers(Referrers referrers);
 
-  Findings CurrentFindings() const;
+  /// Adds its own to `findings`.
+  Findings CurrentFindings(Findings findings = {}) const;
 
  private:
   void MatchClasses(bool class_may_load_later);
   void ChooseRows();
+  bool lists_all() const {
+    return request_.command == Command::kHistogram || request_.command == Command::kSuspects;
+  }
+  ClassRow Row(ClassId id) const;
 
   const Request& request_;
+  bool wants_all_rows_;
   std::vector<ClassInfo> classes_;
   std::vector<Tally> tallies_;
   std::vector<bool> matched_;

@@ -59,6 +59,8 @@ ReferrerLevel LevelTally::Finish(const std::vector<ClassInfo>& classes, std::uin
   return level;
 }
 
+std::string_view NameOf(RootKind kind) { return kRootKindNames.at(static_cast<std::size_t>(kind)); }
+
 std::vector<RootRow> RootsHolding(std::span<const Root> roots, const SideEdges& stacks,
                                   const std::function<bool(Node)>& is_live,
                                   const std::function<bool(Node)>& held,
@@ -78,8 +80,7 @@ std::vector<RootRow> RootsHolding(std::span<const Root> roots, const SideEdges& 
     });
   }
   for (const Root& root : roots) {
-    if (held(root.node))
-      groups[{kRootKindNames.at(static_cast<std::size_t>(root.kind)), ""}].push_back(root.node);
+    if (held(root.node)) groups[{std::string(NameOf(root.kind)), ""}].push_back(root.node);
   }
 
   std::vector<RootRow> rows;

@@ -53,6 +53,9 @@ class LevelTally {
   std::vector<ByClass> classes_;
 };
 
+/// As a RootRow has it.
+std::string_view NameOf(RootKind kind);
+
 /// Counts the distinct objects that each kind of root, and each thread's stack, holds among `held`.
 std::vector<RootRow> RootsHolding(std::span<const Root> roots, const SideEdges& stacks,
                                   const std::function<bool(Node)>& is_live,

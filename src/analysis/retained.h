@@ -25,13 +25,25 @@ struct RetainedLimits {
   std::uint64_t small_tree_steps = 2048;
 };
 
-/// One pass, for the classes in [first, last).
-template <HeapGraph Heap>
+/// Says which groups an object is in. Any grouping can take the place of the classes in the sets.
+struct ByClass {
+  ClassId classes;
+
+  ClassId count() const { return classes; }
+  template <class Object, class Visit>
+  static void ForEachGroup(Node /*node*/, const Object& object, Visit&& visit) {
+    visit(object.class_id);
+  }
+};
+
+/// One pass, for the groups that `sets` takes.
+template <HeapGraph Heap, class Groups>
 class RetainedPass {
  public:
-  RetainedPass(const Heap& heap, const Marks& marks, const NodeRanks& ranks, ClassSets sets,
-               std::uint64_t small_tree_steps, Supervisor& supervisor)
-      : heap_(heap),
+  RetainedPass(const Groups& groups, const Heap& heap, const Marks& marks, const NodeRanks& ranks,
+               ClassSets sets, std::uint64_t small_tree_steps, Supervisor& supervisor)
+      : groups_(groups),
+        heap_(heap),
         marks_(marks),
         ranks_(ranks),
         sets_(std::move(sets)),
@@ -83,7 +95,8 @@ class RetainedPass {
       return true;
     }
     bool Enter(Item& item, const typename Heap::Object& object) {
-      item.set = pass.sets_.Add(item.set, object.class_id);
+      pass.groups_.ForEachGroup(item.node, object,
+                                [&](ClassId group) { item.set = pass.sets_.Add(item.set, group); });
       if constexpr (kTallies) pass.Count(item.set, object.bytes);
       if constexpr (kOffers) pass.OfferToClass(object.class_id, outer, item.set);
       return true;
@@ -172,7 +185,8 @@ class RetainedPass {
     Head& head = heads_[ranks_[node]];
     head.waiting = false;
     // The head's own class is in its set anyway, so losing it would be no reason to come back.
-    head.above = sets_.Remove(head.above, heap_.Read(node).class_id) & kSetMask;
+    groups_.ForEachGroup(node, heap_.Read(node),
+                         [&](ClassId group) { head.above = sets_.Remove(head.above, group) & kSetMask; });
     if (!head.large && ReadTree<true, false>(node, head.above, ClassSets::kEmpty, small_tree_steps_)) return;
     head.large = true;
     if (!head.waiting) large_.push_back(node);
@@ -214,6 +228,7 @@ class RetainedPass {
     return tallies;
   }
 
+  const Groups& groups_;
   const Heap& heap_;
   const Marks& marks_;
   const NodeRanks& ranks_;
@@ -238,23 +253,23 @@ inline std::uint64_t EstimateRetainedMemory(const Marks& marks) {
   return marks.shared_count * 4 + marks.shared.ResidentBytes() * 3 / 2 + (1 << 20);
 }
 
-/// The retained bytes of every class.
-template <HeapGraph Heap>
-std::vector<std::uint64_t> RetainedBytes(const Heap& heap, const Marks& marks, Supervisor& supervisor,
-                                         RetainedLimits limits = {}) {
+/// The retained bytes of every group.
+template <HeapGraph Heap, class Groups>
+std::vector<std::uint64_t> RetainedBytesBy(const Groups& groups, const Heap& heap, const Marks& marks,
+                                           Supervisor& supervisor, RetainedLimits limits = {}) {
   if (marks.shared_count > std::numeric_limits<std::uint32_t>::max()) {
     throw Failure(StatusCode::kOverBudget, "retained sizes are limited to 2^32 shared objects");
   }
-  std::vector<std::uint64_t> retained(heap.ClassCount());
+  std::vector<std::uint64_t> retained(groups.count());
   const NodeRanks ranks(marks.shared);
   // A heap with too many distinct sets is done for half the classes at a time, and so on.
-  std::vector<std::pair<ClassId, ClassId>> ranges{{0, heap.ClassCount()}};
+  std::vector<std::pair<ClassId, ClassId>> ranges{{0, groups.count()}};
   while (!ranges.empty()) {
     const auto [first, last] = ranges.back();
     ranges.pop_back();
     const std::size_t capacity = last - first > 1 ? limits.set_capacity : ClassSets::kDefaultCapacity;
-    RetainedPass<Heap> pass(heap, marks, ranks, ClassSets(first, last, capacity), limits.small_tree_steps,
-                            supervisor);
+    RetainedPass<Heap, Groups> pass(groups, heap, marks, ranks, ClassSets(first, last, capacity),
+                                    limits.small_tree_steps, supervisor);
     try {
       pass.AddTo(retained);
     } catch (const ClassSets::Full&) {
@@ -264,6 +279,13 @@ std::vector<std::uint64_t> RetainedBytes(const Heap& heap, const Marks& marks, S
     supervisor.NotePeakMemory();
   }
   return retained;
+}
+
+/// The retained bytes of every class.
+template <HeapGraph Heap>
+std::vector<std::uint64_t> RetainedBytes(const Heap& heap, const Marks& marks, Supervisor& supervisor,
+                                         RetainedLimits limits = {}) {
+  return RetainedBytesBy(ByClass{heap.ClassCount()}, heap, marks, supervisor, limits);
 }
 
 }  // namespace heapcensus

@@ -12,6 +12,11 @@ struct Tally {
     ++count;
     bytes += object_bytes;
   }
+
+  void operator+=(const Tally& other) {
+    count += other.count;
+    bytes += other.bytes;
+  }
 };
 
 }  // namespace heapcensus

@@ -26,6 +26,12 @@ class Failure : public std::runtime_error {
   StatusCode code_;
 };
 
+/// For a failure's code from another process, which may be a later release.
+inline StatusCode StatusCodeOf(std::uint64_t number) {
+  const bool known = number > 0 && number < static_cast<std::uint64_t>(StatusCode::kInternal);
+  return known ? static_cast<StatusCode>(number) : StatusCode::kInternal;
+}
+
 inline std::string ErrnoText(int error) { return std::generic_category().message(error); }
 
 /// Runs `work`, and lets no exception out.

@@ -38,6 +38,13 @@ std::string JavaNameOfSignature(std::string_view signature) {
   return name;
 }
 
+bool IsJdkName(std::string_view name) {
+  constexpr std::array kPrefixes{"java.", "javax.", "jdk.", "sun.",  "com.sun.", "boolean[", "byte[",
+                                 "char[", "short[", "int[", "long[", "float[",   "double["};
+  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
+                     [&](const char* each) { return name.starts_with(each); });
+}
+
 std::string LoaderLabel(std::string_view loader_name, std::string_view loader_class) {
   if (!loader_name.empty()) return std::string(loader_name);
   // JDK 8's loaders have no names; these two get the names of their successors.

@@ -7,6 +7,14 @@ namespace heapcensus {
 
 inline constexpr std::string_view kBootLoaderLabel = "bootstrap";
 
+/// The three loaders that the JDK makes, which are never unloaded.
+inline bool IsJdkLoader(std::string_view label) {
+  return label == kBootLoaderLabel || label == "platform" || label == "app";
+}
+
+/// Whether a class or a method lies in one of the JDK's packages, or is an array of primitives.
+bool IsJdkName(std::string_view name);
+
 /// The names of threads and loaders are cut to this many UTF-16 units.
 inline constexpr std::size_t kMaxNameLength = 256;
 

@@ -44,6 +44,20 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string_view> Lines(std::string_view text, char end) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find(end)));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+  }
+  return lines;
+}
+
+void ReplaceAll(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+}
+
 std::string Grouped(std::uint64_t number) {
   std::string text = std::to_string(number);
   for (std::size_t at = text.size(); at > 3;) text.insert(at -= 3, 1, ',');
@@ -64,12 +78,20 @@ std::string ReadableTime(Millis time) {
   return fmt::format("{:.1f} s", time.count() / 1000);
 }
 
-std::string UtcNow(const char* format) {
+std::string FileTime(const std::string& iso_time) {
+  std::string time;
+  for (const char c : iso_time.empty() ? IsoTimeNow() : iso_time) {
+    if (c == 'T' || (c >= '0' && c <= '9')) time += c == 'T' ? '-' : c;
+  }
+  return time;
+}
+
+std::string IsoTimeNow() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
   gmtime_r(&now, &parts);
   std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
 std::size_t EditDistance(std::string_view from, std::string_view to) {
@@ -89,6 +111,21 @@ std::size_t EditDistance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
+}
+
+std::string_view NearestWord(std::string_view given, const std::vector<std::string_view>& words) {
+  const std::string lower = Lowercase(given);
+  std::string_view nearest;
+  std::size_t least = std::max<std::size_t>(lower.size() / 2, 1) + 1;
+  for (const std::string_view word : words) {
+    const bool abbreviates = lower.size() >= 3 && word.starts_with(lower);
+    const std::size_t distance = abbreviates ? 1 : EditDistance(lower, Lowercase(word));
+    if (distance < least) {
+      least = distance;
+      nearest = word;
+    }
+  }
+  return nearest;
 }
 
 std::string Printable(std::string_view text) {

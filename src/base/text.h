@@ -11,7 +11,11 @@ namespace heapcensus {
 
 std::string Lowercase(std::string_view text);
 std::string_view Trim(std::string_view text);
+/// Without the empty parts.
 std::vector<std::string_view> Split(std::string_view text, char separator);
+/// Without their ends; the empty ones too.
+std::vector<std::string_view> Lines(std::string_view text, char end = '\n');
+void ReplaceAll(std::string& text, std::string_view from, std::string_view to);
 
 /// `1,250,000`
 std::string Grouped(std::uint64_t number);
@@ -19,11 +23,16 @@ std::string Grouped(std::uint64_t number);
 std::string ReadableBytes(std::uint64_t bytes);
 /// `12.1 ms`, `3.4 s`
 std::string ReadableTime(Millis time);
-/// The present moment in UTC, in a `strftime` format.
-std::string UtcNow(const char* format);
+/// `2026-01-02T03:04:05Z`
+std::string IsoTimeNow();
+/// `20260102-030405` for such a time; the present for an empty one.
+std::string FileTime(const std::string& iso_time);
 
 /// Insertions, deletions, substitutions and swaps of neighbours that turn one text into the other.
 std::size_t EditDistance(std::string_view from, std::string_view to);
+
+/// The word that `given` is most likely a slip for; empty if none is near.
+std::string_view NearestWord(std::string_view given, const std::vector<std::string_view>& words);
 
 /// Writes control characters, direction overrides and invalid bytes as escapes, so that a name can
 /// neither forge a line nor drive a terminal.

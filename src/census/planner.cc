@@ -18,11 +18,14 @@ constexpr std::string_view kShallowFillers =
 /// Few heaps have smaller objects than this on average, so estimates from it err on the safe side.
 std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
 
-void Adopt(Findings findings, Engine engine, Report& report) {
-  report.engine = engine;
-  report.census = std::move(findings.census);
-  report.notes = std::move(findings.notes);
-  report.warnings.insert(report.warnings.end(), findings.warnings.begin(), findings.warnings.end());
+void Adopt(Findings findings, Engine engine, Answer& answer) {
+  answer.all_rows = std::move(findings.all_rows);
+  answer.subjects = std::move(findings.subjects);
+  answer.report.engine = engine;
+  answer.report.census = std::move(findings.census);
+  answer.report.notes = std::move(findings.notes);
+  answer.report.warnings.insert(answer.report.warnings.end(), findings.warnings.begin(),
+                                findings.warnings.end());
 }
 
 }  // namespace
@@ -30,16 +33,16 @@ void Adopt(Findings findings, Engine engine, Report& report) {
 Planner::Planner(Jvm jvm, const hotspot::Survey& survey, Question question, HeapUsage heap, Budget& budget)
     : jvm_(jvm), survey_(survey), question_(std::move(question)), heap_(heap), budget_(budget) {}
 
-void Planner::Run(Report& report) {
+void Planner::Run(Answer& answer) {
   if (!question_.request.shallow) {
-    if (TrySnapshot(report)) return;
+    if (TrySnapshot(answer)) return;
     // Where a snapshot is over budget, the jvmti engine's graph would be further over.
-    if (last_failure_.code() != StatusCode::kOverBudget && TryGraph(report)) return;
+    if (last_failure_.code() != StatusCode::kOverBudget && TryGraph(answer)) return;
   }
-  FinishShallow(report);
+  FinishShallow(answer);
 }
 
-bool Planner::TrySnapshot(Report& report) {
+bool Planner::TrySnapshot(Answer& answer) {
   const Engine asked = question_.request.engine;
   if (asked == Engine::kJvmti) return false;
   if (asked == Engine::kSnapshot && !survey_.plan) {
@@ -47,20 +50,20 @@ bool Planner::TrySnapshot(Report& report) {
                   survey_.obstacle);
   }
   if (!survey_.plan || (asked == Engine::kAuto && !survey_.obstacle.empty())) {
-    report.warnings.push_back("the snapshot engine was not used: " + survey_.obstacle);
+    answer.report.warnings.push_back("the snapshot engine was not used: " + survey_.obstacle);
     return false;
   }
   if (Accept(hotspot::SnapshotCensus(jvm_, *survey_.plan, question_, heap_, budget_), Engine::kSnapshot,
-             report)) {
+             answer)) {
     return true;
   }
   if (last_failure_.code() != StatusCode::kOverBudget) {
-    report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
+    answer.report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
   }
   return false;
 }
 
-bool Planner::TryGraph(Report& report) {
+bool Planner::TryGraph(Answer& answer) {
   budget_.AssessMemory();  // The helper may have been killed because memory ran short.
   std::uint64_t objects = MostLikelyObjects(heap_);
   if (!Guarded([&] { RequireRoomForGraph(objects); }).ok()) {
@@ -71,36 +74,36 @@ bool Planner::TryGraph(Report& report) {
     if (!last_failure_.ok()) return false;
   }
   const Millis spare = ShallowPause(objects);
-  if (!Accept(GraphCensus(jvm_, question_, addresses(), budget_, spare), Engine::kJvmti, report))
+  if (!Accept(GraphCensus(jvm_, question_, addresses(), budget_, spare), Engine::kJvmti, answer))
     return false;
-  report.notes.emplace_back(kJvmtiBlindSpots);
+  answer.report.notes.emplace_back(kJvmtiBlindSpots);
   return true;
 }
 
-void Planner::FinishShallow(Report& report) {
+void Planner::FinishShallow(Answer& answer) {
   TakeShallow();
-  report.shallow = true;
+  answer.report.shallow = true;
   if (!question_.request.shallow) {
-    report.complete = false;
-    report.warnings.push_back(
+    answer.report.complete = false;
+    answer.report.warnings.push_back(
         "this is a shallow histogram, with garbage counted and no retained sizes or referrers: " +
         last_failure_.message());
   }
-  Adopt(std::move(*shallow_), Engine::kJvmti, report);
-  report.notes.emplace_back(kShallowFillers);
+  Adopt(std::move(*shallow_), Engine::kJvmti, answer);
+  answer.report.notes.emplace_back(kShallowFillers);
 }
 
-bool Planner::Accept(Outcome outcome, Engine engine, Report& report) {
+bool Planner::Accept(Outcome outcome, Engine engine, Answer& answer) {
   budget_.CheckCancelled();
   if (outcome.status.code() == StatusCode::kUnknownClass) ThrowIfFailed(outcome.status);
   last_failure_ = outcome.status;
   if (!outcome.findings) return false;
   if (!outcome.findings->missing.empty()) {
-    report.complete = false;
-    report.warnings.push_back(fmt::format("{} are missing: {}", fmt::join(outcome.findings->missing, " and "),
-                                          outcome.status.message()));
+    answer.report.complete = false;
+    answer.report.warnings.push_back(fmt::format(
+        "{} are missing: {}", fmt::join(outcome.findings->missing, " and "), outcome.status.message()));
   }
-  Adopt(std::move(*outcome.findings), engine, report);
+  Adopt(std::move(*outcome.findings), engine, answer);
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/class_table.h"
 #include "analysis/outcome.h"
+#include "census/inquiry.h"
 #include "heapcensus/report.h"
 #include "hotspot/survey.h"
 #include "jvmti/jvm_facts.h"
@@ -16,15 +17,15 @@ class Planner {
   Planner(Jvm jvm, const hotspot::Survey& survey, Question question, HeapUsage heap, Budget& budget);
 
   /// Fills in the census, the engine, and what is to be said about them.
-  void Run(Report& report);
+  void Run(Answer& answer);
 
  private:
-  bool TrySnapshot(Report& report);
-  bool TryGraph(Report& report);
-  void FinishShallow(Report& report);
+  bool TrySnapshot(Answer& answer);
+  bool TryGraph(Answer& answer);
+  void FinishShallow(Answer& answer);
 
   /// True if the outcome gives a report. Throws where no other way would do better.
-  bool Accept(Outcome outcome, Engine engine, Report& report);
+  bool Accept(Outcome outcome, Engine engine, Answer& answer);
   void TakeShallow();
   void RequireRoomForGraph(std::uint64_t objects) const;
   Millis ShallowPause(std::uint64_t objects) const;

@@ -26,7 +26,7 @@ enum class EdgeKind : std::uint8_t {
 
 struct Edge {
   EdgeKind kind = EdgeKind::kInternal;
-  std::uint32_t field = 0;  ///< Means something only to the heap's FieldName.
+  std::uint32_t field = 0;  ///< Means something only to the heap's FieldName. A stack's grow outwards.
 };
 
 enum class RootKind : std::uint8_t { kThread, kJniGlobal, kBootLoader, kMonitor, kJvm };
@@ -39,7 +39,8 @@ struct Root {
 struct ClassInfo {
   std::string name;
   std::string loader;
-  Node loader_node = kNoNode;  ///< Tells apart loaders with the same label.
+  Node loader_node = kNoNode;    ///< Tells apart loaders with the same label.
+  Node loader_object = kNoNode;  ///< The loader in the graph, where it is known.
 };
 
 class SideEdges;
@@ -72,7 +73,8 @@ concept HeapGraph = requires(const Heap& heap, Node node, ClassId id, typename H
   /// kNoNode if the class has none.
   { heap.ClassObject(id) } -> std::same_as<Node>;
   { heap.Describe(id) } -> std::same_as<ClassInfo>;
-  /// `value` for an instance field of `node`, `Shop.ORDERS` for a static field.
+  /// `value` for an instance field of `node`, `Shop.ORDERS` for a static field. For a stack, the method, as
+  /// in `Shop.main`, or nothing.
   { heap.FieldName(node, Edge{}) } -> std::same_as<std::string>;
   { heap.ThreadName(node) } -> std::same_as<std::string>;
   heap.ForSecondThread();

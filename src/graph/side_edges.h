@@ -19,12 +19,14 @@ class SideEdges {
 
   void Add(Node from, Node to, Edge edge) { entries_.push_back({from, to, edge}); }
 
-  /// Call after the last Add and before ForEachFrom. A stack counts once for each object that it holds.
+  /// Call after the last Add and before ForEachFrom. A stack counts once for each object that it holds, by
+  /// its outermost frame.
   void Sort() {
-    const auto key = [](const Entry& e) { return std::tuple(e.from, e.to, e.edge.kind, e.edge.field); };
+    const auto key = [](const Entry& e) { return std::tuple(e.from, e.to, e.edge.kind, ~e.edge.field); };
     std::sort(entries_.begin(), entries_.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
     const Entry* last = std::unique(entries_.begin(), entries_.end(), [&](auto& a, auto& b) {
-      return a.edge.kind == EdgeKind::kStack && key(a) == key(b);
+      return a.edge.kind == EdgeKind::kStack && b.edge.kind == EdgeKind::kStack && a.from == b.from &&
+             a.to == b.to;
     });
     entries_.truncate(static_cast<std::size_t>(last - entries_.begin()));
   }

@@ -50,6 +50,7 @@ void StoredGraph::Seal(FieldNamer field_namer) {
 }
 
 std::string StoredGraph::FieldName(Node node, Edge edge) const {
+  if (edge.kind == EdgeKind::kStack) return frame_namer_ ? frame_namer_(edge.field) : "";
   if (edge.kind != EdgeKind::kStaticField) return field_namer_(objects_[node].class_id, edge.field);
   const auto owner = class_of_class_object_.find(node);
   if (owner == class_of_class_object_.end()) return "(field of an unloaded class)";

@@ -48,6 +48,8 @@ class StoredGraph {
   ClassId AddClass(Class added);
   void NameThread(Node node, std::string name) { thread_names_[node] = std::move(name); }
   void Seal(FieldNamer field_namer);
+  /// Gives the method for the `field` of a stack's edge.
+  void NameFrames(std::function<std::string(std::uint32_t)> namer) { frame_namer_ = std::move(namer); }
 
   // The HeapGraph concept.
   Node NodeLimit() const { return objects_.size(); }
@@ -110,6 +112,7 @@ class StoredGraph {
   std::map<Node, ClassId> class_of_class_object_;
   std::map<Node, std::string> thread_names_;
   FieldNamer field_namer_;
+  std::function<std::string(std::uint32_t)> frame_namer_;
 };
 
 static_assert(HeapGraph<StoredGraph>);

@@ -13,7 +13,7 @@ constexpr jlong kProbeTag = 1;
 // The guard is a root that the walk would visit last. Should the helper get there, it exits: returning
 // from the walk would run the JVM's own code in a process that has none of its threads.
 constexpr jlong kGuardTag = 2;
-constexpr Address kHandleKindBits = 0b11;
+
 constexpr int kFirstJdkThatRebuildsObjects = 16;
 constexpr int kFirstJdkWithVirtualThreads = 19;
 
@@ -45,12 +45,13 @@ void ForkingWalk::Run(Jvm jvm) {
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): JVMTI sets the signature.
-jint ForkingWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* /*info*/,
+jint ForkingWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info,
                               jlong /*class_tag*/, jlong /*referrer_class_tag*/, jlong size, jlong* tag,
                               jlong* referrer_tag, jint /*length*/, void* data) {
   auto& self = *static_cast<ForkingWalk*>(data);
   const Sighting sighting{kind,
-                          {AddressOfObject(tag, size), static_cast<std::uint64_t>(size), 0, RootKindOf(kind)},
+                          {AddressOfObject(tag, size), static_cast<std::uint64_t>(size), 0, RootKindOf(kind),
+                           reinterpret_cast<Address>(MethodOf(kind, info))},
                           *tag == kProbeTag,
                           referrer_tag != nullptr,
                           referrer_tag != nullptr && *referrer_tag == kGuardTag};
@@ -128,8 +129,7 @@ jint ForkingWalk::OnEdge(const Sighting& sighting) {
   }
   if (!parked_) {
     HeapReader heap(layout_, {roots_.begin(), roots_.size()});
-    const Address by_handle = Load(reinterpret_cast<Address>(probe_handle_) & ~kHandleKindBits);
-    if (heap.NodeAt(by_handle) != heap.NodeAt(probe_))
+    if (heap.NodeOfHandle(probe_handle_) != heap.NodeAt(probe_))
       Mismatch("its heap callbacks show the wrong addresses");
     if (layout_.jdk >= kFirstJdkWithVirtualThreads &&
         heap.metadata().IsInitialized("java/lang/VirtualThread")) {

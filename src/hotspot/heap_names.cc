@@ -17,7 +17,7 @@ ClassInfo HeapReader::Describe(ClassId id) const {
   const Address loader = metadata().Loader(metadata().LoaderData(klass));
   if (loader == 0) return info;
 
-  info.loader_node = NodeAt(loader);
+  info.loader_node = info.loader_object = NodeAt(loader);
   const Object object = Read(info.loader_node);
   const Address loader_klass = Klass(object);
   const Address name =
@@ -28,6 +28,7 @@ ClassInfo HeapReader::Describe(ClassId id) const {
 }
 
 std::string HeapReader::FieldName(Node node, Edge edge) const {
+  if (edge.kind == EdgeKind::kStack) return metadata().MethodName(tables_->method_ids.at(edge.field));
   const Object object = Read(node);
   const bool is_static = edge.kind == EdgeKind::kStaticField;
   const Address holder = is_static ? Load(object.address + layout_.mirror_klass) : Klass(object);

@@ -35,12 +35,21 @@ HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots
     const Kind owner = Read(NodeAt(root.thread)).shape->kind;
     if (owner != Kind::kThread && owner != Kind::kVirtualThread)
       Mismatch("a stack does not follow its thread");
-    tables_->stacks.Add(NodeAt(root.thread), node, {EdgeKind::kStack});
+    std::vector<Address>& ids = tables_->method_ids;
+    if (ids.empty() || ids.back() != root.method_id) ids.push_back(root.method_id);
+    tables_->stacks.Add(NodeAt(root.thread), node,
+                        {EdgeKind::kStack, static_cast<std::uint32_t>(ids.size() - 1)});
   }
   tables_->stacks.Sort();
   for (const Address held : metadata().HeldBy(metadata().boot_loader_data())) {
     tables_->roots.push_back({NodeAt(held), RootKind::kBootLoader});
   }
+}
+
+Node HeapReader::NodeOfHandle(const void* handle) const {
+  constexpr Address kHandleKindBits = 0b11;
+  const Address object = Load(reinterpret_cast<Address>(handle) & ~kHandleKindBits);
+  return object == 0 ? kNoNode : NodeAt(object);
 }
 
 HeapReader HeapReader::ForSecondThread() const {

@@ -17,6 +17,7 @@ struct ReportedRoot {
   std::uint64_t bytes = 0;
   Address thread = 0;  ///< The thread whose stack holds it; 0 for other roots.
   RootKind kind = RootKind::kJvm;
+  Address method_id = 0;  ///< Of the frame that holds it, where that is known.
 };
 
 /// The HeapGraph of the snapshot engine: it answers from the forked copy of the JVM's memory, and stores
@@ -43,6 +44,8 @@ class HeapReader {
       ThrowStray(address);
     return offset >> layout_.alignment_shift;
   }
+  /// The object that a global or weak global JNI reference leads to; kNoNode if it has been collected.
+  Node NodeOfHandle(const void* handle) const;
   Address AddressOf(Node node) const { return layout_.heap.begin + (node << layout_.alignment_shift); }
 
   /// The object that the reference at `slot` leads to, else 0.
@@ -73,6 +76,9 @@ class HeapReader {
   std::string FieldName(Node node, Edge edge) const;
   std::string ThreadName(Node node) const;
   HeapReader ForSecondThread() const;
+  /// The memory outside the heap that a DirectByteBuffer allocated and has not freed; 0 for a view of
+  /// another.
+  std::uint64_t DirectBufferBytes(Node node) const;
 
   void Prefetch(Node node) const {
     __builtin_prefetch(Pointer(AddressOf(node)));
@@ -126,6 +132,7 @@ class HeapReader {
     ClassShapes shapes;
     std::vector<Root> roots;
     SideEdges stacks;
+    std::vector<Address> method_ids;  // By the `field` of a stack's edge.
   };
 
   static std::uint64_t ClassKey(const ObjectLayout& layout, Address address) {

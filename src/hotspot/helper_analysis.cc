@@ -119,7 +119,10 @@ void AnalyseAndExit(Layout& layout, std::span<const ReportedRoot> roots, const Q
     heap.emplace(layout, roots);
     ReachStage(Stage::kRootsKnown, layout);
     HelperSupervisor supervisor(*heap, layout, notes, budget, reply_descriptor);
-    Analysis(*heap, question, supervisor).Run();
+    std::vector<Node> subjects;
+    subjects.reserve(question.subjects.size());
+    for (const void* subject : question.subjects) subjects.push_back(heap->NodeOfHandle(subject));
+    Analysis(*heap, question, supervisor, subjects).Run();
   });
   if (heap && status.code() == StatusCode::kInternal) PrintVisitRings(reply_descriptor);
   ReplyAndExit(status, budget.peak_bytes().value_or(0), reply_descriptor);

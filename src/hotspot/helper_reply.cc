@@ -1,18 +1,51 @@
 #include "hotspot/helper_reply.h"
 
-#include <nlohmann/json.hpp>
+#include "report/json_keys.h"
 
-#include "report/census_json.h"
+namespace heapcensus {
 
-namespace heapcensus::hotspot {
+void Keys(auto& a, SubjectFinding& finding) {
+  a("retained_bytes", finding.retained_bytes);
+  a("path", finding.path);
+}
+
+namespace hotspot {
+namespace {
+
+void FindingsKeys(auto& a, auto& findings) {
+  a("warnings", findings.warnings);
+  a("missing", findings.missing);
+  a("notes", findings.notes);
+  a("all_rows", findings.all_rows);
+  a("subjects", findings.subjects);
+}
+
+Reply Decode(const Json& object) {
+  Reply reply;
+  JsonReader reader(object);
+  reader("peak_bytes", reply.peak_bytes);
+  if (object.contains("missing")) {
+    reply.findings.emplace().census = GetCensus(object);
+    FindingsKeys(reader, *reply.findings);
+  }
+  if (object.contains("code")) {
+    std::uint64_t code = 0;
+    std::string message;
+    reader("code", code);
+    reader("message", message);
+    reply.ending = code == 0 ? Status::Ok() : Status(StatusCodeOf(code), message);
+  }
+  return reply;
+}
+
+}  // namespace
 
 std::string EncodeReply(const Reply& reply) {
   Json object{{"peak_bytes", reply.peak_bytes}};
   if (reply.findings) {
     PutCensus(reply.findings->census, object);
-    object["warnings"] = reply.findings->warnings;
-    object["missing"] = reply.findings->missing;
-    object["notes"] = reply.findings->notes;
+    JsonWriter writer(object);
+    FindingsKeys(writer, *reply.findings);
   }
   if (reply.ending) {
     object["code"] = reply.ending->code();
@@ -23,16 +56,11 @@ std::string EncodeReply(const Reply& reply) {
 
 std::optional<Reply> DecodeReply(std::string_view line) {
   try {
-    const Json object = Json::parse(line);
-    Reply reply{object.at("peak_bytes"), std::nullopt, std::nullopt};
-    if (object.contains("missing"))
-      reply.findings = {GetCensus(object), object.at("warnings"), object["missing"], object.at("notes")};
-    if (object.contains("code"))
-      reply.ending = Status(object["code"].get<StatusCode>(), object.at("message"));
-    return reply;
-  } catch (const Json::exception&) {
+    return Decode(ParseJson(line));
+  } catch (const Failure&) {
     return std::nullopt;
   }
 }
 
-}  // namespace heapcensus::hotspot
+}  // namespace hotspot
+}  // namespace heapcensus

@@ -6,6 +6,7 @@ namespace heapcensus::hotspot {
 namespace {
 
 constexpr Address kWord = sizeof(Address);
+constexpr int kLastJdkWithDirectMethodIds = 25;
 
 unsigned LoadUnsigned(Address address) { return Load<std::uint32_t>(address); }
 
@@ -75,6 +76,13 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.symbol_body = vm.Get({"Symbol::_body"});
   layout.vm_symbols = vm.Get({"Symbol::_vm_symbols[0]", "vmSymbols::_symbols[0]"});
   layout.loader = vm.Get({"ClassLoaderData::_class_loader"});
+
+  if (jdk <= kLastJdkWithDirectMethodIds) {
+    layout.method_body = vm.Get({"Method::_constMethod"});
+    layout.method_constants = vm.Get({"ConstMethod::_constants"});
+    layout.method_name = vm.Get({"ConstMethod::_name_index"});
+    layout.constants_holder = vm.Get({"ConstantPool::_pool_holder"});
+  }
 
   // The rest is not exported, but lies beside what is. Metadata checks it before use.
   layout.direct_oops = jdk <= 8;

@@ -56,6 +56,12 @@ struct MetadataLayout {
   Address symbol_body = 0;
   Address vm_symbols = 0;  ///< The address of the table that names injected fields.
 
+  // From a Method to its name and class. All 0 on a JDK where a jmethodID is no pointer to a Method pointer.
+  Address method_body = 0;
+  Address method_constants = 0;
+  Address method_name = 0;
+  Address constants_holder = 0;
+
   // Within a ClassLoaderData.
   Address loader = 0;
   Address klasses = 0;

@@ -95,6 +95,15 @@ std::string Metadata::JavaName(Address klass) const {
   return JavaNameOfSignature(name.starts_with('[') ? name : 'L' + name + ';');
 }
 
+std::string Metadata::MethodName(Address method_id) const {
+  if (method_id == 0 || layout_.method_body == 0 || Load(method_id) == 0) return "";
+  const Address body = Load(Load(method_id) + layout_.method_body);
+  const Address pool = Load(body + layout_.method_constants);
+  const Address name =
+      Load(pool + layout_.constant_pool_bytes + Load<std::uint16_t>(body + layout_.method_name) * kWord);
+  return JavaName(Load(pool + layout_.constants_holder)) + '.' + Utf8FromModifiedUtf8(Symbol(name));
+}
+
 Address Metadata::Ancestor(Address klass, std::string_view name) const {
   while (klass != 0 && InternalName(klass) != name) klass = Super(klass);
   return klass;

@@ -25,6 +25,8 @@ class Metadata {
   /// `java/lang/String` or `[B`, in modified UTF-8.
   std::string_view InternalName(Address klass) const { return Symbol(Load(klass + layout_.name)); }
   std::string JavaName(Address klass) const;
+  /// `com.acme.Batch.run` for the jmethodID of a running method; empty for 0, and where it cannot be read.
+  std::string MethodName(Address method_id) const;
   /// Positive for instances, where it gives their size; negative for arrays.
   std::int32_t LayoutHelper(Address klass) const { return Load<std::int32_t>(klass + layout_.layout_helper); }
   /// `klass` or its superclass of that name, else 0.

@@ -35,6 +35,8 @@ class VmStructs {
     if (found == flags_.end()) return std::nullopt;
     return Load<T>(found->second);
   }
+  /// For a flag that this JVM has.
+  Address FlagAddress(std::string_view name) const { return flags_.at(name); }
   bool IsOn(std::string_view flag) const { return Flag<bool>(flag).value_or(false); }
 
  private:

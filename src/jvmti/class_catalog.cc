@@ -52,11 +52,7 @@ std::string ClassCatalog::OwnName(jobject loader) {
   for (const Field& field : DeclaredFields(*env_, BootClass("java.lang.ClassLoader"))) {
     if (field.name != "name") continue;
     auto* name = static_cast<jstring>(jni_.GetObjectField(loader, field.id));
-    if (name == nullptr) break;
-    std::u16string units(std::min(static_cast<std::size_t>(jni_.GetStringLength(name)), kMaxNameLength), 0);
-    jni_.GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
-    CheckJni(jni_, "reading a loader's name");
-    return Utf8FromUtf16(units);
+    if (name != nullptr) return TextOf(jni_, name, kMaxNameLength);
   }
   return "";
 }

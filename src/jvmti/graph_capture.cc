@@ -5,6 +5,7 @@
 #include "base/java_names.h"
 #include "base/text.h"
 #include "jvmti/fields.h"
+#include "jvmti/methods.h"
 
 namespace heapcensus {
 namespace {
@@ -62,11 +63,7 @@ class Capture {
     Check(env_.GetAllThreads(threads.OutCount(), threads.Out()), "GetAllThreads");
     frame.Admit(threads.items().size());
     for (jthread thread : threads.items()) {
-      const LocalFrame inner(jni_);
-      jvmtiThreadInfo info{};
-      Check(env_.GetThreadInfo(thread, &info), "GetThreadInfo");
-      const VmBuffer<char> name(env_, info.name);
-      graph_.NameThread(walk_.Pin(thread), Utf8FromModifiedUtf8(name.data(), kMaxNameLength));
+      graph_.NameThread(walk_.Pin(thread), ThreadName(jni_, env_, thread));
     }
   }
 
@@ -81,6 +78,9 @@ class Capture {
     for (const ClassCatalog::Entry& entry : catalog_.entries()) {
       const LocalFrame frame(jni_);
       StoredGraph::Class added{entry.info, walk_.NodeOf(entry.handle), entry.info.name == "java.lang.Class"};
+      jobject loader = nullptr;
+      Check(env_.GetClassLoader(entry.handle, &loader), "GetClassLoader");
+      if (loader != nullptr) added.info.loader_object = walk_.NodeOf(loader);
       const auto extends = [&](jclass base) { return jni_.IsAssignableFrom(entry.handle, base) == JNI_TRUE; };
       if (extends(reference)) {
         const std::uint32_t first = FirstFieldIndex(jni_, env_, entry.handle);
@@ -120,13 +120,12 @@ StoredGraph::FieldNamer FieldNamer(JNIEnv& jni, const ClassCatalog& catalog) {
 
 }  // namespace
 
-StoredGraph CaptureGraph(Jvm jvm, ClassCatalog& catalog, const AddressSource* addresses, Budget& budget,
-                         MemoryGauge& gauge, Millis spare) {
-  StoredGraph graph;
-  GraphWalk walk(jvm, graph, addresses, budget, gauge);
+void CaptureGraph(Jvm jvm, ClassCatalog& catalog, StoredGraph& graph, GraphWalk& walk, Millis spare) {
   Capture(jvm, catalog, graph, walk).Run(spare);
   graph.Seal(FieldNamer(jvm.jni, catalog));
-  return graph;
+  graph.NameFrames([&jni = jvm.jni, &catalog, frames = walk.TakeFrames()](std::uint32_t frame) {
+    return MethodName(jni, catalog.env(), frames.at(frame));
+  });
 }
 
 }  // namespace heapcensus

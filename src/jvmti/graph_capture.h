@@ -8,7 +8,6 @@ namespace heapcensus {
 
 /// Turns a walk into a whole graph: adds the references that JVMTI hides and JNI can reach, and the names
 /// of classes, fields and threads. The graph names fields through `catalog`, which must outlive it.
-StoredGraph CaptureGraph(Jvm jvm, ClassCatalog& catalog, const AddressSource* addresses, Budget& budget,
-                         MemoryGauge& gauge, Millis spare);
+void CaptureGraph(Jvm jvm, ClassCatalog& catalog, StoredGraph& graph, GraphWalk& walk, Millis spare);
 
 }  // namespace heapcensus

@@ -52,13 +52,25 @@ Outcome GraphCensus(Jvm jvm, const Question& question, const AddressSource* addr
     RefuseUnknownClasses(question, std::move(classes));
 
     StoredGraph graph;
+    std::vector<Node> subjects;
+    const auto capture = [&](const AddressSource* source) {
+      graph = StoredGraph();
+      subjects.clear();
+      GraphWalk walk(jvm, graph, source, budget, gauge);
+      for (void* subject : question.subjects) {
+        const LocalFrame frame(jvm.jni);
+        jobject object = jvm.jni.NewLocalRef(static_cast<jobject>(subject));
+        subjects.push_back(object == nullptr ? kNoNode : walk.Pin(object));
+      }
+      CaptureGraph(jvm, catalog, graph, walk, spare);
+    };
     try {
-      graph = CaptureGraph(jvm, catalog, addresses, budget, gauge, spare);
+      capture(addresses);
     } catch (const AddressesUnusable&) {
-      graph = CaptureGraph(jvm, catalog, nullptr, budget, gauge, spare);
+      capture(nullptr);
     }
     InProcessSupervisor supervisor(budget, gauge, outcome);
-    Analysis(graph, question, supervisor).Run();
+    Analysis(graph, question, supervisor, subjects).Run();
   });
 #ifdef __GLIBC__
   malloc_trim(0);  // The JVM's tag map came from malloc, which would keep its pages.

@@ -64,7 +64,7 @@ jint GraphWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenc
   return self.walk_.Callback([&] {
     const bool has_referrer = referrer_tag != nullptr;
     self.Take({kind, has_referrer, DetailOf(kind, info), class_tag, size, *tag,
-               has_referrer ? *referrer_tag : 0, 0, 0},
+               has_referrer ? *referrer_tag : 0, 0, 0, MethodOf(kind, info)},
               tag, referrer_tag);
     // Weak referents too: which field is one is settled afterwards, when late classes are known as well.
     return JVMTI_VISIT_OBJECTS;
@@ -109,7 +109,7 @@ void GraphWalk::Record(Sighting& sighting) {
 
   past_roots_ = true;
   const Node referrer = IdentifyReferrer(sighting);
-  for (const Node local : unclaimed_locals_) graph_.AddEdge(referrer, local, {EdgeKind::kStack});
+  for (const auto& [local, edge] : unclaimed_locals_) graph_.AddEdge(referrer, local, edge);
   unclaimed_locals_.clear();
 
   const auto field = static_cast<std::uint32_t>(sighting.detail);
@@ -141,14 +141,16 @@ void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
     return;
   }
   const jlong thread_tag = sighting.detail;
+  if (frames_.empty() || frames_.back() != sighting.method) frames_.push_back(sighting.method);
+  const Edge edge{EdgeKind::kStack, static_cast<std::uint32_t>(frames_.size() - 1)};
   // Where the thread has no tag yet, a running thread is reported just before its frames, and a parked
   // virtual thread's own references come just after them.
   if (thread_tag != 0) {
-    graph_.AddEdge(static_cast<Node>(thread_tag - 1), node, {EdgeKind::kStack});
+    graph_.AddEdge(static_cast<Node>(thread_tag - 1), node, edge);
   } else if (past_roots_) {
-    unclaimed_locals_.push_back(node);
+    unclaimed_locals_.emplace_back(node, edge);
   } else if (last_root_ != kNoNode) {
-    graph_.AddEdge(last_root_, node, {EdgeKind::kStack});
+    graph_.AddEdge(last_root_, node, edge);
   } else {
     graph_.AddRoot({node, RootKind::kJvm});
   }

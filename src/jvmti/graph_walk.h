@@ -31,6 +31,10 @@ class GraphWalk {
   /// For Class objects and enrolled objects; kNoNode if the walk did not meet it.
   Node NodeOf(jobject object) const { return static_cast<Node>(TagOf(*env_, object)) - 1; }
 
+  jvmtiEnv& env() const { return *env_; }
+  /// The method of each stack's edge, by the edge's `field`.
+  std::vector<jmethodID> TakeFrames() { return std::move(frames_); }
+
  private:
   /// One callback's arguments, by value.
   struct Sighting {
@@ -43,6 +47,7 @@ class GraphWalk {
     jlong referrer_tag;
     std::uintptr_t address;
     std::uintptr_t referrer_address;
+    jmethodID method;
   };
   static constexpr std::size_t kLineLength = 32;
 
@@ -75,7 +80,8 @@ class GraphWalk {
   std::uint64_t sightings_ = 0;
   Node last_root_ = kNoNode;
   bool past_roots_ = false;
-  std::vector<Node> unclaimed_locals_;
+  std::vector<std::pair<Node, Edge>> unclaimed_locals_;
+  std::vector<jmethodID> frames_;
 };
 
 }  // namespace heapcensus

@@ -81,6 +81,13 @@ jobject GlobalRefs::Hold(jobject object) {
   return slot;
 }
 
+std::string TextOf(JNIEnv& jni, jstring text, std::size_t max_units) {
+  std::u16string units(std::min(static_cast<std::size_t>(jni.GetStringLength(text)), max_units), 0);
+  jni.GetStringRegion(text, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
+  CheckJni(jni, "reading a string");
+  return Utf8FromUtf16(units);
+}
+
 std::string ClassName(jvmtiEnv& env, jclass type) {
   VmBuffer<char> signature(env);
   Check(env.GetClassSignature(type, signature.Out(), nullptr), "GetClassSignature");

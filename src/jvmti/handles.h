@@ -95,6 +95,9 @@ void ForEachLoadedClass(JNIEnv& jni, jvmtiEnv& env, Visit&& visit) {
   }
 }
 
+/// In UTF-8, cut to `max_units` UTF-16 units.
+std::string TextOf(JNIEnv& jni, jstring text, std::size_t max_units = std::string::npos);
+
 /// The class's name as in Java source.
 std::string ClassName(jvmtiEnv& env, jclass type);
 

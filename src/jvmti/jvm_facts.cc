@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <atomic>
+
 #include "base/failure.h"
 
 namespace heapcensus {
@@ -24,7 +26,8 @@ std::string Property(jvmtiEnv& env, const char* name) {
 /// FindClass would call the application's class loader, which allocates, and the heap may be full.
 /// The reference is weak so that it is no root; a boot class is never unloaded.
 jclass RuntimeClass(JNIEnv& jni, jvmtiEnv& env) {
-  static jweak runtime = nullptr;
+  static std::atomic<jweak> known = nullptr;
+  jweak runtime = known;
   if (runtime == nullptr) {
     ForEachLoadedClass(jni, env, [&](jclass type) {
       if (runtime == nullptr && ClassName(env, type) == "java.lang.Runtime")
@@ -33,6 +36,7 @@ jclass RuntimeClass(JNIEnv& jni, jvmtiEnv& env) {
     CheckJni(jni, "NewWeakGlobalRef");
   }
   if (runtime == nullptr) throw Failure(StatusCode::kUnavailable, "the JVM is still starting; ask again");
+  known = runtime;
   return static_cast<jclass>(runtime);
 }
 
@@ -56,7 +60,7 @@ HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env) {
   const std::uint64_t free = ask("freeMemory");
   const std::uint64_t total = ask("totalMemory");
   // The heap may shrink between the two calls; then assume the worst.
-  return {free < total ? total - free : total, total};
+  return {free < total ? total - free : total, total, ask("maxMemory")};
 }
 
 Millis EstimateStackPause(JNIEnv& jni, jvmtiEnv& env) {

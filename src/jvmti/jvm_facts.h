@@ -11,9 +11,10 @@ namespace heapcensus {
 struct HeapUsage {
   std::uint64_t used_bytes = 0;  ///< Garbage included.
   std::uint64_t committed_bytes = 0;
+  std::uint64_t max_bytes = 0;
 };
 
-/// Neither pauses the JVM nor allocates in its heap. Not for several threads at once.
+/// Neither pauses the JVM nor allocates in its heap.
 HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env);
 
 /// What the threads' stacks add to the pause of any heap walk, from a sample of their depths.

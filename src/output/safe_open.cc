@@ -40,7 +40,8 @@ class PathWalk {
  public:
   explicit PathWalk(const std::string& path) : path_(path) {}
 
-  OpenedFile Open(unsigned mode) {
+  /// Without `mode`, stops before the file.
+  OpenedFile Open(std::optional<unsigned> mode) {
     if (path_.ends_with('/')) Fail(EISDIR);
     folder_ = Checked(open(path_.starts_with('/') ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC));
     Prepend(path_);
@@ -50,7 +51,8 @@ class PathWalk {
       // Links in /proc, which /dev/stdout leads to, are the kernel's own and name no path.
       const int no_follow = InProc() ? 0 : O_NOFOLLOW;
       if (no_follow != 0 && FollowLink(name)) continue;
-      if (names_.empty()) return OpenLast(name, no_follow, mode);
+      if (names_.empty())
+        return mode ? OpenLast(name, no_follow, *mode) : OpenedFile{{}, std::move(folder_), name};
       folder_ = Checked(openat(folder_.get(), name.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | no_follow));
     }
     Fail(EISDIR);
@@ -131,5 +133,7 @@ class PathWalk {
 }  // namespace
 
 OpenedFile OpenForAppend(const std::string& path, unsigned mode) { return PathWalk(path).Open(mode); }
+
+OpenedFile Locate(const std::string& path) { return PathWalk(path).Open(std::nullopt); }
 
 }  // namespace heapcensus

@@ -17,4 +17,7 @@ struct OpenedFile {
 /// world-writable folder. Never blocks on a FIFO. Throws a Failure.
 OpenedFile OpenForAppend(const std::string& path, unsigned mode);
 
+/// Finds the folder and the name in the same way, and neither opens nor creates the file.
+OpenedFile Locate(const std::string& path);
+
 }  // namespace heapcensus

@@ -1,17 +1,31 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "heapcensus/report.h"
 
 namespace heapcensus {
 
-std::string FormatText(const Report& report);
+std::string FormatReport(const Report& report, Format format);
 
+std::string FormatText(const Report& report);
+/// One step a line.
+std::string FormatText(const RootPath& path);
 /// One line, with its line feed.
 std::string FormatJson(const Report& report);
+std::string FormatHtml(const Report& report);
+std::string FormatCollapsed(const Report& report);
+std::string FormatPrometheus(const Report& report);
+
+/// Reads what FormatJson wrote, in this release or an earlier one. Throws a Failure.
+Report ParseReport(std::string_view json);
+
+/// How the control socket tells of a failure in JSON: one line.
+std::string FormatJsonError(const Status& failure);
+/// Nothing if the line is something else.
+std::optional<Status> ParseJsonError(std::string_view json);
 
 std::string_view NameOf(Trigger trigger);
+std::optional<Trigger> TriggerNamed(std::string_view name);
 
 }  // namespace heapcensus

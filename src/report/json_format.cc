@@ -1,134 +1,148 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "report/census_json.h"
 #include "report/formats.h"
+#include "report/json_keys.h"
 #include "request/grammar.h"
 
 namespace heapcensus {
 namespace {
 
-constexpr int kSchema = 1;
-
-template <class Items, class Convert>
-Json ArrayOf(const Items& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
-template <class Convert>
-auto VectorOf(const Json& array, Convert convert) {
-  std::vector<decltype(convert(array))> items;
-  for (const Json& item : array) items.push_back(convert(item));
-  return items;
-}
-
-Json PutSum(const RowSum& sum) {
-  return {{"count", sum.count}, {"bytes", sum.bytes}, {"classes", sum.classes}};
-}
-
-RowSum GetSum(const Json& sum) { return {sum.at("classes"), sum.at("count"), sum.at("bytes")}; }
-
-template <class Row>
-Json PutRow(const Row& row) {
-  return {{"name", row.name}, {"loader", row.loader}, {"count", row.count}, {"bytes", row.bytes}};
-}
-
-template <class Row>
-Row GetRow(const Json& object) {
-  Row row;
-  object.at("name").get_to(row.name);
-  object.at("loader").get_to(row.loader);
-  object.at("count").get_to(row.count);
-  object.at("bytes").get_to(row.bytes);
-  return row;
-}
-
-Json PutClass(const ClassRow& row) {
-  Json object = PutRow(row);
-  if (row.retained_bytes) object["retained_bytes"] = *row.retained_bytes;
-  if (row.reachable_bytes) object["reachable_bytes"] = *row.reachable_bytes;
-  return object;
-}
-
-ClassRow GetClass(const Json& object) {
-  auto row = GetRow<ClassRow>(object);
-  if (object.contains("retained_bytes")) row.retained_bytes = object["retained_bytes"].get<std::uint64_t>();
-  if (object.contains("reachable_bytes"))
-    row.reachable_bytes = object["reachable_bytes"].get<std::uint64_t>();
-  return row;
-}
+constexpr std::uint64_t kSchema = 1;
+constexpr int kMaxNesting = 400;
+constexpr StatusCode kBad = StatusCode::kBadRequest;
 
 Json PutReferrer(const ReferrerRow& row) {
   Json::object_t fields;
   // Appended directly: the names are distinct, and an ordered object would search them all for each.
   for (const FieldUse& field : row.fields) fields.emplace_back(field.name, field.references);
-  Json object = PutRow(row);
-  object["fields"] = std::move(fields);
-  return object;
+  return {{"name", row.name},
+          {"loader", row.loader},
+          {"count", row.count},
+          {"bytes", row.bytes},
+          {"fields", std::move(fields)}};
 }
 
 ReferrerRow GetReferrer(const Json& object) {
-  auto row = GetRow<ReferrerRow>(object);
-  for (const auto& field : object.at("fields").items()) row.fields.push_back({field.key(), field.value()});
+  ClassRow figures;
+  JsonReader::Read("levels", object, figures);
+  ReferrerRow row{figures.name, figures.loader, figures.count, figures.bytes, {}};
+  for (const auto& field : object.at("fields").items()) {
+    row.fields.push_back({field.key(), 0});
+    JsonReader::Read("fields", field.value(), row.fields.back().references);
+  }
+  // A tool that sorts keys loses their order.
+  std::stable_sort(row.fields.begin(), row.fields.end(),
+                   [](const FieldUse& a, const FieldUse& b) { return a.references > b.references; });
   return row;
 }
 
-Json PutRoots(const std::vector<RootRow>& roots) {
-  return ArrayOf(roots, [](const RootRow& root) {
-    Json object{{"kind", root.kind}, {"count", root.count}};
-    if (!root.thread.empty()) object["thread"] = root.thread;
-    return object;
-  });
-}
-
-std::vector<RootRow> GetRoots(const Json& roots) {
-  return VectorOf(roots, [](const Json& root) {
-    return RootRow{root.at("kind"), root.value("thread", ""), root.at("count")};
-  });
-}
-
 Json PutReferrers(const Referrers& referrers) {
-  using Level = const ReferrerLevel&;
-  return {{"class", referrers.class_name},
-          {"roots", PutRoots(referrers.roots)},
-          {"levels", ArrayOf(referrers.levels, [](Level level) { return ArrayOf(level.rows, PutReferrer); })},
-          {"level_rest", ArrayOf(referrers.levels, [](Level level) { return PutSum(level.rest); })},
-          {"level_roots", ArrayOf(referrers.levels, [](Level level) { return PutRoots(level.roots); })}};
+  Json object{{"class", referrers.class_name}, {"roots", JsonWriter::Value(referrers.roots)}};
+  for (const char* key : {"levels", "level_rest", "level_roots"}) object[key] = Json::array();
+  for (const ReferrerLevel& level : referrers.levels) {
+    Json rows = Json::array();
+    for (const ReferrerRow& row : level.rows) rows.push_back(PutReferrer(row));
+    object["levels"].push_back(std::move(rows));
+    object["level_rest"].push_back(JsonWriter::Value(level.rest));
+    object["level_roots"].push_back(JsonWriter::Value(level.roots));
+  }
+  return object;
 }
 
 Referrers GetReferrers(const Json& object) {
-  Referrers referrers{object.at("class"), GetRoots(object.at("roots")), {}};
-  for (std::size_t i = 0; i < object.at("levels").size(); ++i) {
-    referrers.levels.push_back({VectorOf(object["levels"].at(i), GetReferrer),
-                                GetSum(object.at("level_rest").at(i)),
-                                GetRoots(object.at("level_roots").at(i))});
+  Referrers referrers;
+  std::vector<RowSum> rests;
+  std::vector<std::vector<RootRow>> roots;
+  JsonReader reader(object);
+  reader("class", referrers.class_name);
+  reader.Lenient("roots", referrers.roots);
+  reader.Lenient("level_rest", rests);
+  reader.Lenient("level_roots", roots);
+  const Json& levels = object.at("levels");
+  rests.resize(levels.size());
+  roots.resize(levels.size());
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    referrers.levels.push_back({{}, rests[i], roots[i]});
+    for (const Json& row : levels.at(i)) referrers.levels.back().rows.push_back(GetReferrer(row));
   }
   return referrers;
 }
 
+void CensusKeys(auto& a, auto& census) {
+  a("totals", census.totals);
+  a("classes", census.classes);
+  a.Lenient("rest", census.rest);
+  a.Lenient("filtered", census.filtered);
+  a("suspects", census.suspects);
+  a("retainers", census.retainers);
+  a("direct_buffers", census.direct_buffers);
+  a("paths", census.paths);
+  a("loaders", census.loaders);
+}
+
+/// All but the enumerations, the times taken and the census.
+void ReportKeys(auto& a, auto& report) {
+  if (report.has_census) a.Lenient("shallow", report.shallow);
+  a.Lenient("complete", report.complete);
+  a.Lenient("warnings", report.warnings);
+  a.Lenient("notes", report.notes);
+  a.Lenient("time", report.time);
+  a.Lenient("jvm", report.jvm);
+  a.Maybe("cause", report.cause);
+  a.Maybe("message", report.message);
+  a("call", report.call);
+  a("growth", report.growth);
+  a("status", report.state);
+  a("threads", report.threads);
+  a("peak_memory_bytes", report.peak_memory_bytes);
+}
+
 double ToMicroseconds(double millis) { return std::round(millis * 1000) / 1000; }
+
+template <class Enum>
+Enum GetName(const Json& object, const char* key, std::optional<Enum> (*named)(std::string_view)) {
+  std::string name;
+  JsonReader{object}(key, name);
+  if (const std::optional<Enum> value = named(name)) return *value;
+  throw Failure(kBad, "its {} '{}' is unknown to this release; use a later heapcensus", key, name);
+}
 
 }  // namespace
 
 void PutCensus(const Census& census, Json& object) {
-  object["totals"] = PutSum(census.totals);
-  object["classes"] = ArrayOf(census.classes, PutClass);
-  object["rest"] = PutSum(census.rest);
-  object["filtered"] = PutSum(census.filtered);
+  JsonWriter writer(object);
+  CensusKeys(writer, census);
   if (census.referrers) object["referrers"] = PutReferrers(*census.referrers);
 }
 
 Census GetCensus(const Json& object) {
-  Census census{GetSum(object.at("totals")), VectorOf(object.at("classes"), GetClass),
-                GetSum(object.at("rest")), GetSum(object.at("filtered")), std::nullopt};
-  if (object.contains("referrers")) census.referrers = GetReferrers(object["referrers"]);
+  Census census;
+  JsonReader reader(object);
+  CensusKeys(reader, census);
+  try {
+    if (object.contains("referrers")) census.referrers = GetReferrers(object["referrers"]);
+  } catch (const Json::exception&) {
+    throw Failure(kBad, "the value of 'referrers' has no levels of rows with fields");
+  }
   return census;
 }
 
 std::string JsonLine(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json ParseJson(std::string_view text) {
+  try {
+    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+      if (depth > kMaxNesting) throw Failure(kBad, "it is nested over {} levels deep", kMaxNesting);
+      return true;
+    });
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    const std::size_t reason = what.find(" - ");
+    throw Failure(kBad, "it is not valid JSON ({})",
+                  what.substr(reason == std::string_view::npos ? 0 : reason + 3, 120));
+  }
 }
 
 std::string FormatJson(const Report& report) {
@@ -138,20 +152,54 @@ std::string FormatJson(const Report& report) {
     object["help"] = report.help;
     return JsonLine(object);
   }
-  object["engine"] = NameOf(report.engine);
-  object["shallow"] = report.shallow;
-  object["complete"] = report.complete;
-  object["warnings"] = report.warnings;
-  object["notes"] = report.notes;
-  object["time"] = report.time;
-  object["jvm"] = {{"pid", report.jvm.pid}, {"name", report.jvm.name}, {"version", report.jvm.version}};
-  if (!report.jvm.collector.empty()) object["jvm"]["collector"] = report.jvm.collector;
-  if (!report.jvm.main.empty()) object["jvm"]["main"] = report.jvm.main;
-  object["pause_ms"] = ToMicroseconds(report.pause_ms);
-  object["elapsed_ms"] = ToMicroseconds(report.elapsed_ms);
-  if (report.peak_memory_bytes) object["peak_memory_bytes"] = *report.peak_memory_bytes;
-  PutCensus(report.census, object);
+  if (report.has_census) object["engine"] = NameOf(report.engine);
+  JsonWriter writer(object);
+  ReportKeys(writer, report);
+  if (report.has_census) {
+    object["pause_ms"] = ToMicroseconds(report.pause_ms);
+    object["elapsed_ms"] = ToMicroseconds(report.elapsed_ms);
+    PutCensus(report.census, object);
+  }
   return JsonLine(object);
+}
+
+Report ParseReport(std::string_view json) {
+  const Json object = ParseJson(json);
+  JsonReader reader(object);
+  std::uint64_t schema = 0;
+  reader("schema", schema);
+  if (schema != kSchema) {
+    throw Failure(kBad, "it has schema {}, and this release reads {}; use a later heapcensus", schema,
+                  kSchema);
+  }
+  Report report;
+  report.command = GetName(object, "command", CommandNamed);
+  report.trigger = GetName(object, "trigger", TriggerNamed);
+  report.has_census = object.contains("engine") || object.contains("totals");
+  reader.Maybe("help", report.help);
+  ReportKeys(reader, report);
+  if (report.has_census) {
+    report.engine = GetName(object, "engine", EngineNamed);
+    reader("pause_ms", report.pause_ms);
+    reader("elapsed_ms", report.elapsed_ms);
+    report.census = GetCensus(object);
+  }
+  return report;
+}
+
+std::string FormatJsonError(const Status& failure) {
+  return JsonLine({{"error", {{"code", failure.code()}, {"message", failure.message()}}}});
+}
+
+std::optional<Status> ParseJsonError(std::string_view json) {
+  if (!json.starts_with("{\"error\":")) return std::nullopt;
+  const Json object = ParseJson(json);
+  std::uint64_t code = 0;
+  std::string message;
+  JsonReader reader(object.at("error"));
+  reader("code", code);
+  reader("message", message);
+  return Status(StatusCodeOf(code), message);
 }
 
 }  // namespace heapcensus

@@ -1,18 +1,40 @@
+#include <algorithm>
 #include <array>
 
 #include "base/failure.h"
 #include "report/formats.h"
+#include "request/grammar.h"
 
 namespace heapcensus {
+namespace {
 
-std::string_view NameOf(Trigger trigger) {
-  constexpr std::array kNames{"attach", "signal", "api"};
-  return kNames.at(static_cast<std::size_t>(trigger));
+constexpr std::array kTriggerNames{"attach",   "signal", "api",    "oom",   "threshold",
+                                   "interval", "exit",   "socket", "enter", "return"};
+
+}  // namespace
+
+std::string_view NameOf(Trigger trigger) { return kTriggerNames.at(static_cast<std::size_t>(trigger)); }
+
+std::optional<Trigger> TriggerNamed(std::string_view name) {
+  const auto* found = std::find(kTriggerNames.begin(), kTriggerNames.end(), name);
+  if (found == kTriggerNames.end()) return std::nullopt;
+  return static_cast<Trigger>(found - kTriggerNames.begin());
+}
+
+std::string FormatReport(const Report& report, Format format) {
+  if (format == Format::kText) return FormatText(report);
+  if (format == Format::kJson) return FormatJson(report);
+  if (format == Format::kHtml) return FormatHtml(report);
+  if (!report.has_census || report.command == Command::kHelp) {
+    throw Failure(StatusCode::kBadRequest, "{} shows a heap's figures, and this report has none; use text",
+                  NameOf(format));
+  }
+  return format == Format::kCollapsed ? FormatCollapsed(report) : FormatPrometheus(report);
 }
 
 Status WriteReport(const Report& report, Format format, Output& output) {
   return Guarded([&] {
-    ThrowIfFailed(output.Write(format == Format::kJson ? FormatJson(report) : FormatText(report)));
+    ThrowIfFailed(output.Write(FormatReport(report, format)));
     ThrowIfFailed(output.Finish());
   });
 }

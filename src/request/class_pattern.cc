@@ -16,6 +16,20 @@ bool SameCharacter(char in_pattern, char in_name) {
          (in_pattern == '/' && in_name == '.');
 }
 
+/// `a.b.Shop$Order`, then `Shop$Order`, then `Order`.
+std::vector<std::string_view> NamesOf(std::string_view name) {
+  std::vector<std::string_view> names{name};
+  if (const std::size_t dot = name.rfind('.'); dot != std::string_view::npos) {
+    names.push_back(name.substr(dot + 1));
+  }
+  for (std::size_t at = 0; (at = names.back().find('$')) != std::string_view::npos;) {
+    names.push_back(names.back().substr(at + 1));
+  }
+  return names;
+}
+
+}  // namespace
+
 bool GlobMatches(std::string_view pattern, std::string_view name) {
   std::size_t p = 0;
   std::size_t n = 0;
@@ -37,20 +51,6 @@ bool GlobMatches(std::string_view pattern, std::string_view name) {
   }
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
 }
-
-/// `a.b.Shop$Order`, then `Shop$Order`, then `Order`.
-std::vector<std::string_view> NamesOf(std::string_view name) {
-  std::vector<std::string_view> names{name};
-  if (const std::size_t dot = name.rfind('.'); dot != std::string_view::npos) {
-    names.push_back(name.substr(dot + 1));
-  }
-  for (std::size_t at = 0; (at = names.back().find('$')) != std::string_view::npos;) {
-    names.push_back(names.back().substr(at + 1));
-  }
-  return names;
-}
-
-}  // namespace
 
 ClassPattern::ClassPattern(std::string_view text)
     : pattern_(text),

@@ -6,6 +6,9 @@
 
 namespace heapcensus {
 
+/// `*` stands for any text, a dot for `$` too, and a slash for a dot too.
+bool GlobMatches(std::string_view pattern, std::string_view name);
+
 /// A value of `class=`, `include=` or `exclude=`.
 class ClassPattern {
  public:

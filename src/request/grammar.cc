@@ -13,11 +13,15 @@ namespace heapcensus {
 namespace {
 
 // Each list is in the order of its enum.
-constexpr std::string_view kFormats = "text|json";
+constexpr std::string_view kFormats = "text|json|html|collapsed|prometheus";
 constexpr std::string_view kSorts = "size|retained|count";
 constexpr std::string_view kEngines = "auto|snapshot|jvmti";
 constexpr std::string_view kSignals = "none|QUIT|USR1";
 
+constexpr std::string_view kThens = "continue|exit|kill|abort";
+constexpr std::string_view kReplacements = "flush|lru";
+
+constexpr std::string_view kExpectsMethod = "a class and a method, with * for any text";
 constexpr std::string_view kExpectsClass = "a class name, a simple name, a JVM signature or a glob";
 constexpr std::string_view kExpectsTime = "a time in ms, s, m or h (at most a year), or none";
 
@@ -46,6 +50,49 @@ bool SetSignal(Request& request, std::string_view value) {
   return Set(request.signal, Choose<Signal>(kSignals, value));
 }
 
+bool SetInterval(Request& request, std::string_view value) {
+  return Set(request.interval, ParseTime(value)) && request.interval->count() > 0;
+}
+
+bool SetCooldown(Request& request, std::string_view value) {
+  // No cooldown, where `none` as a budget means no limit.
+  return Set(request.cooldown, ParseTime(value == "0" || Lowercase(value) == "none" ? "0s" : value));
+}
+
+bool SetCacheSize(Request& request, std::string_view value) {
+  const bool negative = value.starts_with('-');
+  const auto size = ParseInteger(value.substr(negative ? 1 : 0), std::numeric_limits<std::uint32_t>::max());
+  if (size) request.cache_size = negative ? -std::int64_t{*size} : *size;
+  return size.has_value();
+}
+
+bool SetSocket(Request& request, std::string_view value) {
+  request.socket = Lowercase(value) == "none" ? "" : value;
+  return IsFilePattern(value);
+}
+
+bool AppendMethod(std::vector<std::string>& list, std::string_view value) {
+  const std::size_t dot = value.rfind('.');
+  const bool has_both = dot != std::string_view::npos && dot > 0 && dot + 1 < value.size();
+  return has_both && value.find_first_of("() ") == std::string_view::npos && Append(list, value);
+}
+
+void ValidateTriggers(const Request& request) {
+  constexpr StatusCode kBad = StatusCode::kBadRequest;
+  if (request.then != Then::kContinue && request.oom == false) {
+    throw Failure(kBad, "then follows an out-of-memory report, which no-oom turns off; drop one of them");
+  }
+  if (!request.source.empty() && request.enter.empty() && request.leave.empty()) {
+    throw Failure(kBad, "source narrows a method hook; add one, as in enter:com.acme.Batch.run");
+  }
+  const bool threshold = request.threshold && !request.threshold->is_none();
+  if (request.command == Command::kGc && (request.exit == true || threshold)) {
+    throw Failure(kBad,
+                  "gc can hang a shutdown and would set a threshold off again; drop exit and threshold");
+  }
+}
+
+// In the order of the enum.
 constexpr std::array kCommands{
     CommandSpec{"histogram", Command::kHistogram, false,
                 "count, size and retained size by class, and who holds the first row or class= (default)"},
@@ -53,16 +100,35 @@ constexpr std::array kCommands{
     CommandSpec{"stats", Command::kStats, true, "count, size, retained size and reachable size of class="},
     CommandSpec{"referrers", Command::kReferrers, true,
                 "the classes, fields and roots that hold class=, level by level"},
-    CommandSpec{"help", Command::kHelp, false, "this text"},
+    CommandSpec{"help", Command::kHelp, false, "this text", CommandKind::kJvm},
+    CommandSpec{"suspects", Command::kSuspects, false,
+                "what retains over 10% of the heap, and the fields that hold it; then the histogram"},
+    CommandSpec{"paths", Command::kPaths, true,
+                "the shortest paths from the roots to class=, by the bytes that they hold"},
+    CommandSpec{"loaders", Command::kLoaders, false,
+                "classes, instances and retained size by class loader, and what keeps each alive"},
+    CommandSpec{"threads", Command::kThreads, false, "a thread dump", CommandKind::kJvm},
+    CommandSpec{"gc", Command::kGc, false, "run a full collection", CommandKind::kJvm},
+    CommandSpec{"status", Command::kStatus, false, "what is armed, and how the last reports went",
+                CommandKind::kAgent},
+    CommandSpec{"history", Command::kHistory, false, "show the cached reports, and keep them",
+                CommandKind::kAgent},
+    CommandSpec{"flush", Command::kFlush, false, "write the cached reports to their files",
+                CommandKind::kAgent},
+    CommandSpec{"clear", Command::kClear, false, "drop the cached reports", CommandKind::kAgent},
+    CommandSpec{"stop", Command::kStop, false, "disarm every trigger", CommandKind::kAgent},
+    CommandSpec{"diff", Command::kDiff, false, "what grew between two saved JSON reports (command line only)",
+                CommandKind::kSaved},
 };
 
 using Value = std::string_view;
 
 constexpr std::array kOptions{
     OptionSpec{"file", "PATH", "a path in which % is followed by p, t, n or %", "/tmp/heap-%p.txt",
-               "append to PATH (%p pid, %t time, %n sequence), stdout (default) or stderr",
+               "write to PATH (%p pid, %t time, %n sequence), stdout (default) or stderr",
                [](Request& r, Value v) { return IsFilePattern(r.file = v); }},
-    OptionSpec{"format", kFormats, "", "json", "default: json for a .json file, else text",
+    OptionSpec{"format", kFormats, "", "json",
+               "default: by extension (.json, .html, .collapsed, .prom), else text",
                [](Request& r, Value v) { return Set(r.format, Choose<Format>(kFormats, v)); }},
     OptionSpec{"top", "N", "a whole number, 0 for all rows", "20", "rows shown, 0 for all (default 30)",
                [](Request& r, Value v) {
@@ -84,7 +150,7 @@ constexpr std::array kOptions{
     OptionSpec{"engine", kEngines, "", "jvmti", "default auto: snapshot where it is proven, else jvmti",
                [](Request& r, Value v) { return Set(r.engine, Choose<Engine>(kEngines, v)); }},
     OptionSpec{"mode", "OCTAL", "octal permissions up to 0777", "0640",
-               "permissions of a new file (default 0600)",
+               "permissions of a new file (default 0600; 0644 for prometheus)",
                [](Request& r, Value v) { return Set(r.mode, ParseInteger(v, 0777, 8)); }},
     OptionSpec{"maxpause", "TIME", kExpectsTime, "30s",
                "longest pause (default 5s; none with engine=jvmti or shallow)",
@@ -96,6 +162,37 @@ constexpr std::array kOptions{
                [](Request& r, Value v) { return Set(r.timeout, ParseTime(v)); }},
     OptionSpec{"signal", kSignals, "", "USR1", "report whenever this signal arrives (at launch: QUIT)",
                SetSignal},
+    OptionSpec{"oom", "", "", "", "report when memory runs out (at launch: on); no-oom turns it off",
+               [](Request& r, Value v) { return Set(r.oom, std::optional(v == "on")); }},
+    OptionSpec{"then", kThens, "", "exit",
+               "what ends the JVM after an out-of-memory report (default continue)",
+               [](Request& r, Value v) { return Set(r.then, Choose<Then>(kThens, v)); }},
+    OptionSpec{"threshold", "N%|SIZE", "a percentage with its % sign, a size of 1k or more, or none", "85%",
+               "report when the heap is still this full after a collection",
+               [](Request& r, Value v) { return Set(r.threshold, ParseThreshold(v)); }},
+    OptionSpec{"interval", "TIME", "a time above 0 in ms, s, m or h (at most a year), or none", "5m",
+               "report this often", SetInterval},
+    OptionSpec{"exit", "", "", "", "report when the JVM shuts down; no-exit turns it off",
+               [](Request& r, Value v) { return Set(r.exit, std::optional(v == "on")); }},
+    OptionSpec{"enter", "METHOD", kExpectsMethod, "com.acme.Batch.run",
+               "report when this method is entered; at launch only; repeatable",
+               [](Request& r, Value v) { return AppendMethod(r.enter, v); }},
+    OptionSpec{"return", "METHOD", kExpectsMethod, "com.acme.Batch.run",
+               "report when this method returns or throws; at launch only; repeatable",
+               [](Request& r, Value v) { return AppendMethod(r.leave, v); }},
+    OptionSpec{"source", "FILE", "a source file's name, with * for any text", "Batch*.java",
+               "hook only methods from this source file; repeatable",
+               [](Request& r, Value v) { return Append(r.source, v); }},
+    OptionSpec{"cooldown", "TIME", kExpectsTime, "10m",
+               "least time between two reports of oom, threshold or a hook (default 60s)", SetCooldown},
+    OptionSpec{"cachesize", "N", "a whole number: 0 for no cache, or a negative one for all reports", "30",
+               "triggered reports to keep in memory, negative for all (default 0)", SetCacheSize},
+    OptionSpec{
+        "cachereplacement", kReplacements, "", "lru",
+        "a full cache is written out (default), or drops its oldest report",
+        [](Request& r, Value v) { return Set(r.cache_replacement, Choose<Replacement>(kReplacements, v)); }},
+    OptionSpec{"socket", "PATH", "a path in which % is followed by p, t, n or %, or none",
+               "/tmp/heapcensus-%p.sock", "take requests on this Unix socket; none closes it", SetSocket},
 };
 
 }  // namespace
@@ -106,15 +203,46 @@ std::span<const OptionSpec> Options() { return kOptions; }
 const CommandSpec& SpecOf(Command command) { return kCommands.at(static_cast<std::size_t>(command)); }
 std::string_view NameOf(Engine engine) { return Split(kEngines, '|').at(static_cast<std::size_t>(engine)); }
 
+std::string_view NameOf(Format format) { return Split(kFormats, '|').at(static_cast<std::size_t>(format)); }
+
+std::optional<Command> CommandNamed(std::string_view name) {
+  for (const CommandSpec& spec : kCommands) {
+    if (spec.name == name) return spec.command;
+  }
+  return std::nullopt;
+}
+
+std::optional<Engine> EngineNamed(std::string_view name) { return Choose<Engine>(kEngines, name); }
+
+bool NamesTrigger(const Request& request) {
+  const bool named = request.signal || request.oom || request.threshold || request.interval || request.exit ||
+                     request.socket || !request.enter.empty() || !request.leave.empty();
+  return named && request.command != Command::kHelp;
+}
+
+bool NamesStream(const Request& request) {
+  const std::string name = Lowercase(request.file);
+  return name == "stdout" || name == "stderr";
+}
+
 void Validate(const Request& request) {
   constexpr StatusCode kBad = StatusCode::kBadRequest;
   const CommandSpec& spec = SpecOf(request.command);
+  if (spec.kind == CommandKind::kSaved) {
+    throw Failure(kBad, "{0} reads saved reports; run heapcensus {0} BEFORE.json AFTER.json", spec.name);
+  }
   if (spec.needs_class && request.classes.empty()) {
     throw Failure(kBad, "{0} needs a class; add one, as in {0},class:java.lang.String", spec.name);
   }
   if (request.depth > kMaxDepth) throw Failure(kBad, "depth is at most {}; ask for fewer levels", kMaxDepth);
+  ValidateTriggers(request);
+  if (!CountsHeap(request.command)) {
+    if (Appends(FormatOf(request))) return;
+    throw Failure(kBad, "{} shows a heap's figures, and {} has none; use text or json",
+                  NameOf(FormatOf(request)), spec.name);
+  }
   if (!request.shallow) return;
-  if (request.command == Command::kStats || request.command == Command::kReferrers) {
+  if (request.command != Command::kHistogram && request.command != Command::kCount) {
     throw Failure(kBad, "shallow follows no references, which {} needs; drop shallow, or use count",
                   spec.name);
   }
@@ -139,7 +267,8 @@ std::string HelpText() {
   text += "\nOptions\n";
   for (const OptionSpec& spec : kOptions) {
     const std::string form = fmt::format("{}{}{}", spec.name, spec.is_switch() ? "" : "=", spec.value);
-    text += fmt::format("  {:<28}{}\n", form, spec.summary);
+    text += form.size() < 28 ? fmt::format("  {:<28}{}\n", form, spec.summary)
+                             : fmt::format("  {}\n{:<30}{}\n", form, "", spec.summary);
   }
   return text + "\nSIZE takes k, m or g. TIME takes ms, s, m or h, or is none.\n";
 }

@@ -10,12 +10,21 @@
 namespace heapcensus {
 
 inline constexpr std::uint32_t kMaxDepth = 32;
+inline constexpr std::size_t kMaxRequestBytes = 16384;
+
+enum class CommandKind {
+  kCensus,  ///< Counts the heap.
+  kJvm,     ///< Asks the JVM something else.
+  kAgent,   ///< Steers the agent.
+  kSaved,   ///< Reads saved reports, so only the command line has it.
+};
 
 struct CommandSpec {
   std::string_view name;
   Command command;
   bool needs_class;
   std::string_view summary;
+  CommandKind kind = CommandKind::kCensus;
 };
 
 struct OptionSpec {
@@ -35,6 +44,19 @@ std::span<const OptionSpec> Options();
 
 const CommandSpec& SpecOf(Command command);
 std::string_view NameOf(Engine engine);
+std::string_view NameOf(Format format);
+std::optional<Command> CommandNamed(std::string_view name);
+std::optional<Engine> EngineNamed(std::string_view name);
+
+inline bool CountsHeap(Command command) { return SpecOf(command).kind == CommandKind::kCensus; }
+/// Then a request to a running JVM arms or disarms, and reports nothing now.
+bool NamesTrigger(const Request& request);
+/// Text and JSON are appended to a file; the other formats replace it.
+inline bool Appends(Format format) { return format == Format::kText || format == Format::kJson; }
+/// These formats show who retains what, so a histogram in them has that too.
+inline bool IsDrawn(Format format) { return format == Format::kHtml || format == Format::kCollapsed; }
+/// Whether `file` is `stdout` or `stderr`.
+bool NamesStream(const Request& request);
 
 /// Throws a Failure if the options contradict each other or are out of range.
 void Validate(const Request& request);

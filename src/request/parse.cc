@@ -9,7 +9,6 @@ namespace heapcensus {
 namespace {
 
 constexpr StatusCode kBad = StatusCode::kBadRequest;
-constexpr std::size_t kMaxRequestBytes = 16384;
 
 std::vector<std::string> Items(std::string_view text) {
   std::vector<std::string> items(1);
@@ -35,17 +34,7 @@ const Spec* Find(std::span<const Spec> specs, std::string_view name) {
 
 /// " (did you mean 'x'?)", or nothing if no word is near.
 std::string Suggestion(std::string_view given, const std::vector<std::string_view>& words) {
-  const std::string lower = Lowercase(given);
-  std::string_view nearest;
-  std::size_t least = std::max<std::size_t>(lower.size() / 2, 1) + 1;
-  for (const std::string_view word : words) {
-    const bool abbreviates = lower.size() >= 3 && word.starts_with(lower);
-    const std::size_t distance = abbreviates ? 1 : EditDistance(lower, Lowercase(word));
-    if (distance < least) {
-      least = distance;
-      nearest = word;
-    }
-  }
+  const std::string_view nearest = NearestWord(given, words);
   return nearest.empty() ? "" : fmt::format(" (did you mean '{}'?)", nearest);
 }
 
@@ -74,6 +63,8 @@ class Parser {
       throw Failure(kBad, "the request is over {} bytes long; shorten it, with globs for lists of classes",
                     Grouped(kMaxRequestBytes));
     }
+    if (text.find('\0') != std::string_view::npos)
+      throw Failure(kBad, "the request has a NUL character; remove it");
     const std::vector<std::string> items = Items(text);
     for (const std::string& item : items) Take(item, &item == &items.back());
     Validate(request_);
@@ -135,8 +126,11 @@ Result<Request> ParseRequest(std::string_view text) {
 
 Format FormatOf(const Request& request) {
   const std::string file = Lowercase(request.file);
-  return request.format.value_or(file.ends_with(".json") || file.ends_with(".jsonl") ? Format::kJson
-                                                                                     : Format::kText);
+  if (request.format) return *request.format;
+  if (file.ends_with(".json") || file.ends_with(".jsonl")) return Format::kJson;
+  if (file.ends_with(".html") || file.ends_with(".htm")) return Format::kHtml;
+  if (file.ends_with(".collapsed") || file.ends_with(".folded")) return Format::kCollapsed;
+  return file.ends_with(".prom") ? Format::kPrometheus : Format::kText;
 }
 
 }  // namespace heapcensus

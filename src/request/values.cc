@@ -51,6 +51,14 @@ std::optional<std::uint64_t> ParseSize(std::string_view text) {
   return static_cast<std::uint64_t>(*bytes);
 }
 
+std::optional<Threshold> ParseThreshold(std::string_view text) {
+  if (Lowercase(text) == "none") return Threshold{};
+  if (const auto parts = ParseQuantity(text, {{"%", 1e4}}, 1e6); parts > 0) return Threshold{*parts / 1e4, 0};
+  // A bare 85 is far more likely a percentage than a number of bytes.
+  if (const auto bytes = ParseSize(text); bytes >= 1024U) return Threshold{0, *bytes};
+  return std::nullopt;
+}
+
 std::optional<std::chrono::milliseconds> ParseTime(std::string_view text) {
   if (Lowercase(text) == "none") return kNoTimeLimit;
   const auto millis = ParseQuantity(text, {{"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}},

@@ -69,6 +69,7 @@ std::string Budget::MemoryLimitText() const {
 
 void Budget::CheckCancelled() const {
   if (cancelled_) throw Failure(StatusCode::kUnavailable, "the JVM is shutting down");
+  if (abandoned_ && abandoned_()) throw Failure(StatusCode::kUnavailable, "the report was cancelled");
 }
 
 void Budget::CheckTime() const {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -34,6 +35,8 @@ class Budget {
 
   /// Adds to every later estimate: what any walk costs, whatever the heap holds.
   void SetWalkOverhead(Millis overhead) { walk_overhead_ = overhead; }
+  /// Work stops too once this returns true. It may be empty.
+  void AbandonIf(std::function<bool()> abandoned) { abandoned_ = std::move(abandoned); }
   /// Works out the memory budget again from the present headroom.
   void AssessMemory();
 
@@ -55,6 +58,7 @@ class Budget {
  private:
   Container container_;
   const std::atomic<bool>& cancelled_;
+  std::function<bool()> abandoned_;
   Clock::time_point start_ = Clock::now();
   Millis max_pause_;
   Millis timeout_;

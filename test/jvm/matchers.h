@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "test/support/java_process.h"
 
 namespace heapcensus::test {
@@ -12,6 +14,28 @@ using testing::Not;
 inline const std::string kLastLine = "End of heapcensus report";
 
 inline std::string Warnings(const Json& report) { return report.at("warnings").dump(); }
+
+/// The whole lines of JSON in a text.
+inline std::vector<Json> ReportsIn(const std::string& text) {
+  std::vector<Json> reports;
+  std::istringstream lines(text.substr(0, text.rfind('\n') + 1));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('{')) reports.push_back(Json::parse(line));
+  }
+  return reports;
+}
+
+inline std::vector<Json> AwaitReports(const std::string& path, std::size_t count) {
+  WaitUntil("reports in " + path, [&] { return Occurrences(ReadFile(path), "\n") >= count; });
+  return ReportsIn(ReadFile(path));
+}
+
+/// The command line, run to its end.
+struct Cli : Process {
+  explicit Cli(const Words& arguments, const Words& prefix = {})
+      : Process(prefix + Words{Built("heapcensus")} + arguments), code(Wait()) {}
+  int code;
+};
 
 inline void ExpectTotalsNear(const Json& report, const Json& reference, double share) {
   for (const char* key : {"count", "bytes"}) {

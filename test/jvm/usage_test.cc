@@ -9,14 +9,6 @@
 namespace heapcensus::test {
 namespace {
 
-std::vector<Json> AwaitReports(const std::string& path, std::size_t count) {
-  WaitUntil("reports in " + path, [&] { return Occurrences(ReadFile(path), "\n") >= count; });
-  std::vector<Json> reports;
-  std::istringstream lines(ReadFile(path));
-  for (std::string line; std::getline(lines, line);) reports.push_back(Json::parse(line));
-  return reports;
-}
-
 std::string Jcmd(const JavaProcess& jvm, const std::string& request) {
   Process jcmd({JvmConfig().Home().value() / "bin/jcmd", std::to_string(jvm.pid()), "JVMTI.agent_load",
                 Built("libheapcensus.so"), request});
@@ -147,7 +139,9 @@ TEST(Usage, WorksOnAFullHeap) {
 TEST(Usage, TheLibraryExportsOnlyItsEntryPointsAndNeedsOnlyLibc) {
   Process symbols({"nm", "-D", "--defined-only", "--format=just-symbols", Built("libheapcensus.so")});
   ASSERT_EQ(symbols.Wait(), 0);
-  EXPECT_EQ(symbols.Out(), "Agent_OnAttach\nAgent_OnLoad\n");
+  EXPECT_THAT(
+      symbols.Out(),
+      testing::MatchesRegex("Agent_OnAttach\nAgent_OnLoad\nJNI_OnLoad\n(Java_heapcensus_Bridge_\\w+\n)+"));
   Process needed({"readelf", "-d", Built("libheapcensus.so")});
   ASSERT_EQ(needed.Wait(), 0);
   EXPECT_THAT(needed.Out(), testing::AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")),

@@ -18,7 +18,7 @@ std::string AgentPath(const std::string& request) {
 
 Words JavaCommand(const Launch& launch) {
   const Words java{launch.config.Home().value() / "bin/java", "-XX:+StartAttachListener", "-cp",
-                   Built("fixtures") + ":/usr/share/java/h2.jar"};
+                   Built("fixtures") + ':' + Built("heapcensus.jar") + ":/usr/share/java/h2.jar"};
   const Words quiet = launch.config.jdk >= 21 ? Words{"-XX:+EnableDynamicAgentLoading"} : Words{};
   return launch.prefix + java + quiet + launch.config.Arguments() + launch.arguments;
 }

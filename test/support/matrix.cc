@@ -63,6 +63,12 @@ std::vector<JvmConfig> Matrix() {
   return matrix;
 }
 
+std::vector<JvmConfig> EachJdk() {
+  return {{0, "G1"}, {8, "Parallel"}, {11, "G1"}, {17, "Shenandoah"}, {21, "Serial"}, {21, "Z"}, {25, "G1"}};
+}
+
+std::string Source(const std::string& name) { return Path(HEAPCENSUS_SOURCE_DIR) / name; }
+
 std::string Built(const std::string& name) { return Path(HEAPCENSUS_BUILD_DIR) / name; }
 
 }  // namespace heapcensus::test

@@ -27,7 +27,12 @@ inline std::ostream& operator<<(std::ostream& out, const JvmConfig& config) { re
 /// Every supported JDK with each of its collectors, and the object layouts in turn.
 std::vector<JvmConfig> Matrix();
 
+/// Each supported JDK, with the collectors in turn.
+std::vector<JvmConfig> EachJdk();
+
 /// A file that the build has made.
 std::string Built(const std::string& name);
+/// A file in the checkout.
+std::string Source(const std::string& name);
 
 }  // namespace heapcensus::test

@@ -1,0 +1,147 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "request/grammar.h"
+
+namespace heapcensus::cli {
+namespace {
+
+constexpr StatusCode kBad = StatusCode::kBadRequest;
+constexpr int kOperand = 1;  // What getopt_long gives for one, with a leading '-' in its options.
+constexpr int kLongOption = 256;
+
+[[noreturn]] void RefuseFlag(std::string_view word) {
+  const std::string name(
+      word.substr(0, word.find('=')).substr(std::min(word.find_first_not_of('-'), word.size())));
+  std::vector<std::string_view> names{"help", "version"};
+  for (const OptionSpec& spec : Options()) {
+    if (word.starts_with("--") && spec.is_switch() &&
+        (name == spec.name || name == fmt::format("no-{}", spec.name))) {
+      throw Failure(kBad, "--{0} takes no value; write --{0} or --no-{0}", spec.name);
+    }
+    names.push_back(spec.name);
+  }
+  const std::string_view nearest = name.size() > 1 ? NearestWord(name, names) : "";
+  throw Failure(kBad, "unknown option '{}'{}; heapcensus --help lists them all", word,
+                nearest.empty() ? "" : fmt::format(" (did you mean --{}?)", nearest));
+}
+
+/// The long options, from the one table.
+class LongOptions {
+ public:
+  LongOptions() {
+    for (const char* name : {"help", "version", "manual"}) names_.emplace_back(name, no_argument);
+    for (const OptionSpec& spec : Options()) {
+      names_.emplace_back(spec.name, spec.is_switch() ? no_argument : required_argument);
+      if (spec.is_switch()) names_.emplace_back(fmt::format("no-{}", spec.name), no_argument);
+    }
+    for (const auto& [name, argument] : names_)
+      table_.push_back({name.c_str(), argument, nullptr, kLongOption});
+    table_.push_back({});
+  }
+
+  const option* data() const { return table_.data(); }
+
+ private:
+  std::vector<std::pair<std::string, int>> names_;
+  std::vector<option> table_;
+};
+
+void TakeCommand(Arguments& arguments) {
+  if (!arguments.command.empty() || arguments.operands.empty()) return;
+  const std::string word = Lowercase(arguments.operands[0]);
+  std::vector<std::string_view> names{"list", "render"};
+  for (const CommandSpec& spec : Commands()) names.push_back(spec.name);
+  if (std::count(names.begin(), names.end(), word) > 0) {
+    arguments.command = word;
+    arguments.operands.erase(arguments.operands.begin());
+  } else if (arguments.operands.size() > 1) {
+    const std::string_view nearest = NearestWord(word, names);
+    throw Failure(kBad, "'{}' is no command{}; give one command, then --key value options, then one JVM",
+                  arguments.operands[0], nearest.empty() ? "" : fmt::format(" (did you mean {}?)", nearest));
+  }
+}
+
+}  // namespace
+
+Arguments ParseArguments(int count, char** words) {
+  const LongOptions long_options;
+  std::string letters = "-:hV";
+  for (const ShortFlag& flag : kShortFlags) letters += {flag.letter, ':'};
+  Arguments arguments;
+  opterr = 0;
+  while (optind < count) {
+    const std::string_view word = words[optind];
+    int index = 0;
+    const int found = getopt_long(count, words, letters.c_str(), long_options.data(), &index);
+    if (found == -1) break;
+    if (found == ':') throw Failure(kBad, "{} needs a value; heapcensus --help shows what it takes", word);
+    std::string name = found == 'h' ? "help" : found == 'V' ? "version" : "";
+    for (const ShortFlag& flag : kShortFlags) name = found == flag.letter ? flag.option : name;
+    // No abbreviations: a later option would take their meaning away.
+    if (found == kLongOption && word.substr(2, word.find('=') - 2) == long_options.data()[index].name) {
+      name = long_options.data()[index].name;
+    }
+    if (found == kOperand) {
+      arguments.operands.emplace_back(word);
+    } else if (name.empty()) {
+      RefuseFlag(word);
+    } else if (name == "help" || name == "version" || name == "manual") {
+      arguments.command = name;
+    } else {
+      const bool is_dash = name == "file" && std::string_view(optarg) == "-";
+      arguments.options.push_back(
+          {name, optarg == nullptr ? std::nullopt : std::optional<std::string>(is_dash ? "stdout" : optarg)});
+    }
+  }
+  arguments.operands.insert(arguments.operands.end(), words + std::min(optind, count), words + count);
+  TakeCommand(arguments);
+  return arguments;
+}
+
+std::string Arguments::RequestText(std::string_view first) const {
+  std::string text(first);
+  for (const auto& [name, given] : options) {
+    std::string value = given.value_or("");
+    if (value.find_first_of("\r\n") != std::string::npos) {
+      throw Failure(kBad, "the value of --{} has a line break; remove it, or write * in its place in a name",
+                    name);
+    }
+    ReplaceAll(value, ",", "\\,");
+    if (value.ends_with('\\')) value += ' ';  // It must not escape the next comma.
+    text += fmt::format("{}{}{}{}", text.empty() ? "" : ",", name, given ? "=" : "", value);
+  }
+  return text;
+}
+
+Request Arguments::ToRequest(std::string_view first) const {
+  const Result<Request> request = ParseRequest(RequestText(first));
+  ThrowIfFailed(request.status());
+  return *request;
+}
+
+void Arguments::AllowOnly(std::initializer_list<std::string_view> names) const {
+  for (const Option& given : options) {
+    if (std::count(names.begin(), names.end(), given.name) > 0) continue;
+    throw Failure(kBad, "{} does not take --{}{}{}", command, given.name,
+                  names.size() == 0 ? "" : "; it takes --", fmt::join(names, ", --"));
+  }
+}
+
+std::string WithFlags(std::string message) {
+  ReplaceAll(message, "file=", "-f");
+  for (const OptionSpec& spec : Options()) {
+    for (const char* before : {"as in ", "; ", "use "}) {
+      ReplaceAll(message, fmt::format("{}{}:", before, spec.name), fmt::format("{}--{} ", before, spec.name));
+    }
+  }
+  ReplaceAll(message, ",class:", " --class ");
+  return message;
+}
+
+}  // namespace heapcensus::cli

@@ -1,0 +1,144 @@
+#include "cli/attach.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "base/text.h"
+#include "cli/errors.h"
+#include "cli/workspace.h"
+#include "control/unix_socket.h"
+#include "system/proc_file.h"
+
+namespace heapcensus::cli {
+namespace {
+
+constexpr std::chrono::seconds kStartPatience{3};
+constexpr std::chrono::seconds kListenerPatience{10};
+constexpr std::chrono::minutes kLoadPatience{6};
+constexpr std::size_t kLongestArgument = 1024;
+constexpr std::string_view kSocketRemedy =
+    "start it with -agentpath:libheapcensus.so=socket=PATH, which heapcensus then uses";
+
+/// Tells the JVM that a QUIT means "listen" and not "dump your threads".
+class TriggerFile {
+ public:
+  TriggerFile(const JvmProcess& jvm, const Descriptor& tmp)
+      : tmp_(tmp), name_(fmt::format(".attach_pid{}", jvm.own_pid)) {
+    made_ =
+        Descriptor(openat(tmp.get(), name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).valid();
+    struct stat file {};
+    // Another tool may be attaching too.
+    if (made_ ||
+        (fstatat(tmp.get(), name_.c_str(), &file, AT_SYMLINK_NOFOLLOW) == 0 && file.st_uid == jvm.uid))
+      return;
+    throw Failure(kUnreachable, "cannot create /tmp/{} for JVM {}; remove that file if it is there", name_,
+                  jvm.pid);
+  }
+  TriggerFile(TriggerFile&&) = delete;
+  ~TriggerFile() {
+    if (made_) unlinkat(tmp_.get(), name_.c_str(), 0);
+  }
+
+ private:
+  const Descriptor& tmp_;
+  std::string name_;
+  bool made_ = false;
+};
+
+}  // namespace
+
+Descriptor ConnectToJvm(const JvmProcess& jvm, const Descriptor& folder, const std::string& name) {
+  struct stat file {};
+  if (fstatat(folder.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISSOCK(file.st_mode))
+    return {};
+  Descriptor socket = ConnectTo(PathThrough(folder, name));
+  const std::optional<ucred> peer = socket.valid() ? PeerOf(socket) : std::nullopt;
+  return peer && peer->pid == jvm.pid ? std::move(socket) : Descriptor();
+}
+
+Descriptor Attach::Connect() const {
+  return ConnectToJvm(jvm_, tmp_, fmt::format(".java_pid{}", jvm_.own_pid));
+}
+
+Descriptor Attach::StartListener() {
+  if (jvm_.jvm_library.find("libj9vm") != std::string::npos) {
+    throw Failure(kUnreachable, "JVM {} is OpenJ9, whose attach protocol heapcensus does not speak; {}",
+                  jvm_.pid, kSocketRemedy);
+  }
+  if (jvm_.Switch("DisableAttachMechanism") == true) {
+    throw Failure(kUnreachable, "JVM {} runs with -XX:+DisableAttachMechanism; drop that flag, or {}",
+                  jvm_.pid, kSocketRemedy);
+  }
+  // With -Xrs, the JVM listens from its start.
+  const bool reduced = jvm_.HasFlag("-Xrs") || jvm_.Switch("ReduceSignalUsage") == true;
+  for (const Clock::time_point start = Clock::now(); reduced || !jvm_.AnswersQuit(); waiting_.Tick(-1)) {
+    if (Descriptor socket = Connect(); socket.valid()) return socket;
+    if (Since(start) < kStartPatience) continue;
+    if (reduced) {
+      throw Failure(
+          kUnreachable,
+          "JVM {} runs with -Xrs and has lost its attach socket in /tmp, and the signal that asks for "
+          "another would kill it; restart it, or {}",
+          jvm_.pid, kSocketRemedy);
+    }
+    throw Failure(
+        kUnreachable,
+        "JVM {} does not catch QUIT, so it was sent none: it is still starting, or runs with -Xrs; try again "
+        "once it is up",
+        jvm_.pid);
+  }
+  const TriggerFile trigger(jvm_, tmp_);
+  if (kill(jvm_.pid, SIGQUIT) != 0) {
+    throw Failure(kUnreachable, "cannot signal JVM {}: {}; run heapcensus as its user", jvm_.pid,
+                  ErrnoText(errno));
+  }
+  for (const Clock::time_point start = Clock::now();
+       Since(start) < kListenerPatience && kill(jvm_.pid, 0) == 0;) {
+    if (Descriptor socket = Connect(); socket.valid()) return socket;
+    waiting_.Tick(-1);
+  }
+  throw Failure(
+      kUnreachable,
+      "JVM {} did not open /tmp/.java_pid{} within {}. It may be frozen or out of memory, have attach "
+      "disabled in an options file, or have lost that socket to a cleaner of /tmp; try again, or {}",
+      jvm_.pid, jvm_.own_pid, ReadableTime(kListenerPatience), kSocketRemedy);
+}
+
+Attach::Loaded Attach::Load(const std::string& library, const std::string& options) {
+  if (std::max(library.size(), options.size()) > kLongestArgument) {
+    throw Failure(StatusCode::kBadRequest, "attach takes at most {} bytes; shorten the request",
+                  Grouped(kLongestArgument));
+  }
+  Descriptor socket = Connect();
+  if (!socket.valid()) socket = StartListener();
+  const std::optional<std::string> answer =
+      waiting_.Send(socket, fmt::format("1{0}load{0}{1}{0}true{0}{2}{0}", '\0', library, options))
+          ? waiting_.ReadToEnd(socket, kLoadPatience)
+          : "";
+  if (!answer) {
+    throw Failure(kUnreachable,
+                  "JVM {} did not answer within {}; another tool may be keeping its attach listener busy",
+                  jvm_.pid, ReadableTime(kLoadPatience));
+  }
+  if (answer->empty()) {
+    throw Failure(kUnreachable,
+                  "JVM {} hung up: it has ended, or admits only uid {} with gid {}; run heapcensus as those",
+                  jvm_.pid, jvm_.uid, jvm_.gid);
+  }
+  if (answer->find("EnableDynamicAgentLoading") != std::string::npos) {
+    throw Failure(kUnreachable, "JVM {} runs with -XX:-EnableDynamicAgentLoading; drop that flag, or {}",
+                  jvm_.pid, kSocketRemedy);
+  }
+  // A status, then the agent's code: bare on JDK 8, and later after "return code: ".
+  const std::vector<std::string_view> lines = Split(*answer, '\n');
+  const std::string_view result = lines.size() > 1 ? lines[1] : "";
+  const auto code =
+      LeadingNumber(result.starts_with("return code:") ? result.substr(result.find(':') + 1) : result);
+  if (!lines.empty() && lines[0] == "0" && code) return {static_cast<int>(*code), ""};
+  return {std::nullopt,
+          fmt::format("{}", fmt::join(lines.begin() + (lines.empty() ? 0 : 1), lines.end(), " "))};
+}
+
+}  // namespace heapcensus::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heapcensus::cli {
+
+/// What /proc tells about a process. Reading it disturbs nothing.
+struct JvmProcess {
+  pid_t pid = 0;
+  pid_t own_pid = 0;  ///< As it sees itself, in its pid namespace.
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::string name;
+  char state = 0;
+  bool readable = false;  ///< Whether we may look into it. If not, `jvm_library` and `agents` are empty.
+  std::string jvm_library;
+  std::string main;                 ///< Its main class or jar.
+  std::vector<std::string> flags;   ///< The JVM's options, from its environment and its command line.
+  std::vector<std::string> agents;  ///< The copies of our library that it has loaded.
+
+  std::string ProcPath(std::string_view entry) const;
+  /// Whether the last -XX:+flag or -XX:-flag turns it on; nothing if neither is given.
+  std::optional<bool> Switch(std::string_view flag) const;
+  bool HasFlag(std::string_view flag) const;
+  /// Whether HotSpot is there to take a QUIT. Otherwise, the signal could end the process.
+  bool AnswersQuit() const;
+  /// The path of its agent's control socket, as it sees it.
+  std::optional<std::string> ControlSocket() const;
+  bool SharesOurFiles() const;
+};
+
+/// The processes that are, or look like, JVMs.
+std::vector<JvmProcess> ListJvms();
+
+/// By pid, main class or jar. Throws a Failure unless that is one HotSpot JVM that we may attach to.
+JvmProcess FindJvm(const std::string& target);
+
+}  // namespace heapcensus::cli

@@ -1,0 +1,104 @@
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/ask.h"
+#include "cli/errors.h"
+#include "cli/manual.h"
+#include "cli/present.h"
+#include "cli/saved.h"
+#include "output/diagnostics.h"
+#include "request/grammar.h"
+
+namespace heapcensus::cli {
+namespace {
+
+constexpr StatusCode kBad = StatusCode::kBadRequest;
+
+void List(const Arguments& arguments) {
+  arguments.AllowOnly({});
+  if (!arguments.operands.empty()) throw Failure(kBad, "list takes no operand");
+  const std::vector<JvmProcess> jvms = ListJvms();
+  if (jvms.empty()) return Diagnose("no JVM is running, as far as this user and this container can see");
+  std::string text = fmt::format("{:>7}  {:>6}  {:<6}  {}\n", "PID", "UID", "AGENT", "MAIN");
+  for (const JvmProcess& jvm : jvms) {
+    const char* agent = !jvm.readable         ? "?"
+                        : jvm.ControlSocket() ? "socket"
+                        : jvm.agents.empty()  ? "-"
+                                              : "loaded";
+    text += fmt::format("{:>7}  {:>6}  {:<6}  {}{}\n", jvm.pid, jvm.uid, agent, Printable(jvm.main),
+                        jvm.own_pid == jvm.pid ? "" : fmt::format(" (pid {} in its container)", jvm.own_pid));
+  }
+  Print(text);
+}
+
+/// An armed request outlives the command, so the JVM writes its files itself.
+void MakePathsAbsolute(Arguments& arguments, const std::optional<JvmProcess>& jvm) {
+  for (auto& [name, value] : arguments.options) {
+    const std::string word = Lowercase(value.value_or(""));
+    if (!(name == "file" && word != "stdout" && word != "stderr") && !(name == "socket" && word != "none"))
+      continue;
+    if (jvm && !jvm->SharesOurFiles()) {
+      Diagnose(fmt::format("JVM {} has files of its own, so {} is its path, to be found under {}", jvm->pid,
+                           *value, jvm->ProcPath(value->starts_with('/') ? "root" : "cwd")));
+    } else if (!value->starts_with('/')) {
+      std::string folder = std::filesystem::current_path();
+      ReplaceAll(folder, "%", "%%");
+      value = folder + '/' + *value;
+    }
+  }
+}
+
+void Ask(Arguments arguments) {
+  const std::string command = arguments.command.empty() ? "histogram" : arguments.command;
+  Request request = arguments.ToRequest(command);
+  if (arguments.operands.size() != 1) {
+    throw Failure(kBad, "give one JVM, as in heapcensus {} 4242; heapcensus list shows them", command);
+  }
+  const std::string target = arguments.operands[0];
+  struct stat file {};
+  const bool is_socket = stat(target.c_str(), &file) == 0 && S_ISSOCK(file.st_mode);
+  const std::optional<JvmProcess> jvm = is_socket ? std::nullopt : std::optional(FindJvm(target));
+  if (NamesTrigger(request)) {
+    MakePathsAbsolute(arguments, jvm);
+    request.format =
+        request.file == "stdout" && FormatOf(request) == Format::kJson ? Format::kJson : Format::kText;
+    request.file = "stdout";
+  } else {
+    CheckFile(request, jvm ? jvm->pid : 0);
+    std::erase_if(arguments.options, [](const Arguments::Option& option) { return option.name == "file"; });
+    // The answer comes as JSON, but a page needs more in it than a table does.
+    arguments.options.push_back({"format", std::string(NameOf(FormatOf(request)))});
+  }
+  const std::string text = arguments.RequestText(command);
+  const std::vector<Report> reports = jvm ? AskJvm(*jvm, text) : AskSocket(target, text);
+  if (!reports.empty() && !reports[0].message.empty())
+    request.file = "stdout";  // No report, so not for its file.
+  Present(reports, request, jvm ? jvm->pid : reports.at(0).jvm.pid);
+}
+
+int Main(int count, char** words) {
+  const Status status = Guarded([&] {
+    const Arguments arguments = ParseArguments(count, words);
+    if (count <= 1) {
+      fmt::print(stderr, "{}\n", UsageText());
+      throw Failure(kBad, "give a JVM; heapcensus list shows them");
+    }
+    if (arguments.command == "help") return Print(UsageText());
+    if (arguments.command == "version") return Print("heapcensus " HEAPCENSUS_VERSION "\n");
+    if (arguments.command == "manual") return Print(ManualPage());
+    if (arguments.command == "list") return List(arguments);
+    if (arguments.command == "render") return Render(arguments);
+    if (arguments.command == "diff") return Diff(arguments);
+    Ask(arguments);
+  });
+  if (!status.ok()) Diagnose(WithFlags(status.message()));
+  return static_cast<int>(status.code());
+}
+
+}  // namespace
+}  // namespace heapcensus::cli
+
+int main(int count, char** words) { return heapcensus::cli::Main(count, words); }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/arguments.h"
+
+namespace heapcensus::cli {
+
+// The commands on saved reports. They throw a Failure.
+
+void Render(const Arguments& arguments);
+void Diff(const Arguments& arguments);
+
+}  // namespace heapcensus::cli

@@ -1,0 +1,107 @@
+#include "cli/workspace.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <random>
+
+#include "base/text.h"
+#include "cli/errors.h"
+#include "heapcensus/output.h"
+#include "system/proc_file.h"
+
+namespace heapcensus::cli {
+namespace {
+
+constexpr int kFolder = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+/// openat2 with RESOLVE_IN_ROOT, from Linux 5.6. The headers of an old libc lack it.
+Descriptor OpenInRoot(const Descriptor& root, const std::string& path) {
+  constexpr long kOpenat2 = 437;
+  constexpr std::uint64_t kInRootAndNoMagicLinks = 0x10 | 0x02;
+  const std::array<std::uint64_t, 3> how{kFolder, 0, kInRootAndNoMagicLinks};
+  return Descriptor(static_cast<int>(syscall(kOpenat2, root.get(), path.c_str(), how.data(), sizeof how)));
+}
+
+}  // namespace
+
+AsJvmUser::AsJvmUser(const JvmProcess& jvm) {
+  if (uid_ != 0) return;
+  if (setegid(jvm.gid) != 0 || seteuid(jvm.uid) != 0) {
+    throw Failure(kUnreachable, "cannot act as uid {} ({}); run heapcensus as that user", jvm.uid,
+                  ErrnoText(errno));
+  }
+}
+
+AsJvmUser::~AsJvmUser() {
+  // The report must not be written with another's rights.
+  if (uid_ == 0 && (seteuid(uid_) != 0 || setegid(gid_) != 0)) _exit(static_cast<int>(StatusCode::kInternal));
+}
+
+Descriptor OpenFolderOf(const JvmProcess& jvm, const std::string& path) {
+  Descriptor folder(open(jvm.ProcPath("root").c_str(), kFolder));
+  if (!folder.valid()) return folder;
+  if (Descriptor found = OpenInRoot(folder, path); found.valid()) return found;
+  for (const std::string_view name : Split(path, '/')) {
+    if (name == "..") return {};
+    folder = Descriptor(openat(folder.get(), std::string(name).c_str(), kFolder | O_NOFOLLOW));
+    if (!folder.valid()) break;
+  }
+  return folder;
+}
+
+std::string PathThrough(const Descriptor& folder, std::string_view name) {
+  return fmt::format("/proc/self/fd/{}/{}", folder.get(), name);
+}
+
+Workspace::Workspace(const JvmProcess& jvm, const Descriptor& tmp) : jvm_(jvm), tmp_(tmp) {
+  std::random_device random;
+  name_ = fmt::format(".heapcensus-{:08x}{:08x}", random(), random());
+  if (mkdirat(tmp.get(), name_.c_str(), 0700) == 0)
+    folder_ = Descriptor(openat(tmp.get(), name_.c_str(), kFolder | O_NOFOLLOW));
+  if (!folder_.valid()) {
+    throw Failure(kUnreachable,
+                  "attaching needs to write in the /tmp of JVM {}, and cannot: {}; give it a writable /tmp, "
+                  "or start it "
+                  "with -agentpath:libheapcensus.so=socket=PATH",
+                  jvm.pid, ErrnoText(errno));
+  }
+}
+
+Workspace::~Workspace() {
+  for (const std::string& file : files_) unlinkat(folder_.get(), file.c_str(), 0);
+  unlinkat(tmp_.get(), name_.c_str(), AT_REMOVEDIR);
+}
+
+std::string Workspace::Ours(const std::string& name) {
+  return PathThrough(folder_, files_.emplace_back(name));
+}
+
+std::string Workspace::PlaceLibrary(const Descriptor& library) {
+  struct statvfs mount {};
+  if (statvfs(PathThrough(folder_, "").c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) {
+    throw Failure(
+        kUnreachable,
+        "JVM {} cannot read our library, and its /tmp is mounted noexec, so a copy there would not load; put "
+        "heapcensus where that JVM can read it",
+        jvm_.pid);
+  }
+  const std::string name = "libheapcensus.so";
+  const Descriptor copy(open(Ours(name).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500));
+  std::array<char, 65536> buffer{};
+  ssize_t length = 0;
+  bool written = copy.valid();
+  for (off_t at = 0; written && (length = pread(library.get(), buffer.data(), buffer.size(), at)) > 0;
+       at += length) {
+    written = StreamOutput(copy.get(), name).Write({buffer.data(), static_cast<std::size_t>(length)}).ok();
+  }
+  if (!written || length < 0) {
+    throw Failure(kUnreachable, "cannot copy the library to the /tmp of JVM {}; free 3 MiB there", jvm_.pid);
+  }
+  return Theirs(name);
+}
+
+}  // namespace heapcensus::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "base/descriptor.h"
+#include "cli/jvm_process.h"
+
+namespace heapcensus::cli {
+
+/// While it lives, we act as the JVM's user: JDK 8 admits no other, and whatever a container has planted in
+/// its files then meets no more rights than it has itself.
+class AsJvmUser {
+ public:
+  explicit AsJvmUser(const JvmProcess& jvm);
+  AsJvmUser(AsJvmUser&&) = delete;
+  ~AsJvmUser();
+
+ private:
+  uid_t uid_ = geteuid();
+  gid_t gid_ = getegid();
+};
+
+/// Opens a folder as the JVM sees it. Its symbolic links cannot lead out of its own root. Invalid on failure.
+Descriptor OpenFolderOf(const JvmProcess& jvm, const std::string& path);
+
+/// How we reach `name` in an open folder.
+std::string PathThrough(const Descriptor& folder, std::string_view name);
+
+/// A new folder in the JVM's /tmp that only its user may enter. It is removed with all that is in it.
+class Workspace {
+ public:
+  /// Act as the JVM's user meanwhile. Throws a Failure.
+  Workspace(const JvmProcess& jvm, const Descriptor& tmp);
+  Workspace(Workspace&&) = delete;
+  ~Workspace();
+
+  /// A file's path for us. It is then removed in the end.
+  std::string Ours(const std::string& name);
+  std::string Theirs(const std::string& name) const { return "/tmp/" + name_ + '/' + name; }
+
+  /// Returns the JVM's path of the copy.
+  std::string PlaceLibrary(const Descriptor& library);
+
+ private:
+  const JvmProcess& jvm_;
+  const Descriptor& tmp_;
+  std::string name_;
+  Descriptor folder_;
+  std::vector<std::string> files_;
+};
+
+}  // namespace heapcensus::cli

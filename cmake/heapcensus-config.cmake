@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/Jdk.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/heapcensus-targets.cmake")
+set_property(TARGET heapcensus::core APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${JDK_INCLUDE_DIRS})

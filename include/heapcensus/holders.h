@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heapcensus {
+
+// The parts of a report that say who holds the memory. docs/leaks.md defines them.
+
+/// One reference on a path, and the class of the object that it leads to.
+struct PathStep {
+  /// `value`, `static Shop.ORDERS`, `[]`, or a link of the JVM's own in brackets. Empty for the root itself.
+  std::string field;
+  std::string name;
+  /// The fields of a list or tree that lead on, any number of times, to another object of that class.
+  std::vector<std::string> repeats;
+};
+
+/// A shortest path from a root, root first.
+struct RootPath {
+  std::string root;                  ///< `static`, or the kind of a RootRow.
+  std::vector<std::string> threads;  ///< For `stack` and `thread`: the first few names.
+  std::uint64_t thread_count = 0;
+  std::string method;  ///< For `stack`, where it is known.
+  bool soft = false;   ///< It passes a soft or finalizer reference, since no strong path exists.
+  std::vector<PathStep> steps;
+};
+
+/// The objects whose shortest paths have one shape.
+struct HeldPath {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  RootPath path;
+};
+
+/// Objects by the shapes of their paths, most bytes first.
+struct Paths {
+  std::string class_name;
+  std::uint64_t count = 0;  ///< This and the next two cover the paths that are not listed too.
+  std::uint64_t bytes = 0;
+  std::uint64_t path_count = 0;
+  std::vector<HeldPath> paths;
+};
+
+struct ContentRow {
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// An object, or a group of like objects, in which memory accumulates.
+struct Suspect {
+  std::string summary;
+  std::string name;  ///< Their class.
+  std::uint64_t count = 0;
+  std::uint64_t retained_bytes = 0;
+  std::uint64_t retained_count = 0;
+  std::vector<ContentRow> contents;  ///< The largest classes among what they retain.
+  RootPath path;
+};
+
+/// A node of the dominator tree, with like objects merged and small nodes left out.
+struct Retainer {
+  std::string field;  ///< Empty where several references lead here.
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;  ///< Of these objects and all below them.
+  std::vector<Retainer> children;
+};
+
+struct LoaderRow {
+  std::string name;        ///< As in a ClassRow's `loader`.
+  std::string class_name;  ///< Empty for the boot loader.
+  std::uint64_t classes = 0;
+  std::uint64_t count = 0;  ///< Instances of its classes.
+  std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> retained_bytes;
+  std::uint64_t duplicate_classes = 0;  ///< How many of its classes another loader has too.
+  std::vector<std::string> duplicates;  ///< The first few.
+  std::optional<RootPath> path;         ///< Absent for the JDK's loaders, which always stay.
+};
+
+struct Loaders {
+  std::uint64_t count = 0;  ///< Those past `top` too.
+  std::vector<LoaderRow> rows;
+};
+
+}  // namespace heapcensus

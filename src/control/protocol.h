@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+namespace heapcensus {
+
+// What the command line and the agent agree on. Either may be of a later release than the other.
+
+/// Attach with this and a path, and the agent connects there and serves it as a control socket.
+inline constexpr std::string_view kChannelOption = "channel=";
+/// After this line, every answer on the connection is JSON lines.
+inline constexpr std::string_view kReplyJson = "reply json";
+/// An agent with a control socket holds an empty memory file of this name plus the socket's path, so that
+/// /proc/PID/fd shows which socket is its own.
+inline constexpr std::string_view kSocketMarker = "heapcensus-socket:";
+
+}  // namespace heapcensus

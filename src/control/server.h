@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "control/connection.h"
+
+namespace heapcensus {
+
+/// Serves the control socket and the command line's channels on one thread, which never waits for a client.
+class ControlServer {
+ public:
+  static constexpr std::size_t kMaxClients = 32;
+
+  /// `handler` runs on the server's thread, so it passes slow work on. It may throw.
+  explicit ControlServer(RequestHandler handler) : handler_(std::move(handler)) {}
+
+  // Any thread may call these. They throw a Failure.
+
+  /// Takes the place of the socket so far; an empty path only closes that. Clients stay connected.
+  void Listen(const std::string& path);
+  /// Connects to a client that listens at `path`.
+  void Call(const std::string& path);
+  std::string path() const;
+
+  /// Waits for something to do, and does it.
+  void ServeOnce(Millis longest);
+
+ private:
+  struct Listener {
+    std::string path;
+    Descriptor socket;
+    Descriptor marker;
+    ino_t inode = 0;
+  };
+
+  void Admit(Descriptor socket, Trigger trigger);
+
+  RequestHandler handler_;
+  std::shared_ptr<const Doorbell> bell_ = std::make_shared<Doorbell>();
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Listener> listener_;
+  std::vector<Descriptor> called_;
+  std::list<Connection> clients_;  // The server's thread alone uses these.
+};
+
+}  // namespace heapcensus

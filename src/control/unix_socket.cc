@@ -1,0 +1,80 @@
+#include "control/unix_socket.h"
+
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/failure.h"
+
+namespace heapcensus {
+namespace {
+
+constexpr int kFlags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+constexpr int kBacklog = 64;
+
+sockaddr_un AddressOf(const std::string& path) {
+  sockaddr_un address{AF_UNIX, {}};
+  if (path.size() >= sizeof address.sun_path) {
+    throw Failure(StatusCode::kIoError, "the socket path {} is over {} bytes long; choose a shorter one",
+                  path, sizeof address.sun_path - 1);
+  }
+  path.copy(address.sun_path, path.size());
+  return address;
+}
+
+[[noreturn]] void CannotListen(const std::string& path, std::string_view why) {
+  throw Failure(StatusCode::kIoError, "cannot listen at {}: {}; point socket= elsewhere", path, why);
+}
+
+void RemoveIfStale(const std::string& path) {
+  struct stat file {};
+  if (lstat(path.c_str(), &file) != 0) return;
+  if (!S_ISSOCK(file.st_mode) || file.st_uid != geteuid()) CannotListen(path, "another file has that name");
+  if (ConnectTo(path).valid() || errno != ECONNREFUSED) CannotListen(path, "another process listens there");
+  if (unlink(path.c_str()) != 0) CannotListen(path, ErrnoText(errno));
+}
+
+}  // namespace
+
+Descriptor ConnectTo(const std::string& path) {
+  const sockaddr_un address = AddressOf(path);
+  Descriptor connection(socket(AF_UNIX, SOCK_STREAM | kFlags, 0));
+  if (connection.valid() &&
+      connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    const int error = errno;
+    connection.Close();
+    errno = error;
+  }
+  return connection;
+}
+
+Descriptor ListenAt(const std::string& path) {
+  const sockaddr_un address = AddressOf(path);
+  RemoveIfStale(path);
+  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | kFlags, 0));
+  // Linux gives the file the socket's own mode, so it is never open to others, even for a moment.
+  if (!listener.valid() || fchmod(listener.get(), 0600) != 0 ||
+      bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(listener.get(), kBacklog) != 0) {
+    CannotListen(path, ErrnoText(errno));
+  }
+  // A sandbox's kernel may not.
+  struct stat file {};
+  if (lstat(path.c_str(), &file) == 0 && S_ISSOCK(file.st_mode) && (file.st_mode & 0777) != 0600 &&
+      chmod(path.c_str(), 0600) != 0) {
+    CannotListen(path, ErrnoText(errno));
+  }
+  return listener;
+}
+
+Descriptor AcceptFrom(const Descriptor& listener) {
+  return Descriptor(accept4(listener.get(), nullptr, nullptr, kFlags));
+}
+
+std::optional<ucred> PeerOf(const Descriptor& connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+  return peer;
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "heapcensus/report.h"
+
+namespace heapcensus {
+
+// A report as a reader sees it: sections of sentences, tables and paths. The text and the page both lay
+// out this one structure, and each escapes it in its own way.
+
+struct Figure {
+  std::string text;
+  double value = 0;  ///< To sort by.
+  bool is_share = false;
+};
+
+/// Columns of figures, and a last one of free text. A row may have fewer figures than there are columns.
+struct Table {
+  struct Row {
+    std::vector<Figure> figures;
+    std::string text;
+    bool is_sum = false;
+  };
+  std::vector<std::string> titles;  ///< The last is the text's.
+  std::vector<Row> rows;
+};
+
+struct Heading {
+  std::string text;
+};
+
+struct Line {
+  std::string text;
+  unsigned indent = 1;
+};
+
+using Block = std::variant<Heading, Line, Table, RootPath>;
+
+struct Section {
+  std::string id;     ///< The JSON key that it shows.
+  std::string title;  ///< Empty for the class table, which the text does not head.
+  std::vector<Block> blocks;
+};
+
+/// `Taken`, `2026-01-02T03:04:05Z, by attach`
+struct Fact {
+  std::string label;
+  std::string text;
+};
+
+std::vector<Fact> FactsOf(const Report& report);
+/// In reading order.
+std::vector<Section> SectionsOf(const Report& report);
+
+Figure CountFigure(std::uint64_t count);
+Figure BytesFigure(std::uint64_t bytes);
+Figure ShareFigure(std::uint64_t bytes, std::uint64_t total);
+
+// The sections on who holds the memory.
+Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t total_bytes);
+Section ReferrersSection(const Referrers& referrers);
+Section PathsSection(const Paths& paths, std::uint64_t total_bytes);
+Section DirectBuffersSection(const Paths& buffers);
+Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes);
+
+}  // namespace heapcensus

@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "report/document.h"
+#include "report/phrases.h"
+
+namespace heapcensus {
+namespace {
+
+// JSON has them all.
+constexpr std::size_t kRootsShown = 5;
+constexpr std::size_t kLoaderPathsShown = 10;
+
+void AddRoots(Section& section, const std::vector<RootRow>& roots, std::string_view what) {
+  for (std::size_t i = 0; i < std::min(roots.size(), kRootsShown); ++i) {
+    section.blocks.emplace_back(
+        Line{fmt::format("Root: {} {} held by {}", Grouped(roots[i].count), what, RootText(roots[i]))});
+  }
+  if (roots.size() > kRootsShown) {
+    section.blocks.emplace_back(Line{fmt::format("Root: {} more", roots.size() - kRootsShown)});
+  }
+}
+
+Table LevelTable(const ReferrerLevel& level) {
+  Table table{{"Count", "Size", "References", "Class: fields"}, {}};
+  for (const ReferrerRow& row : level.rows) {
+    std::uint64_t references = 0;
+    for (const FieldUse& field : row.fields) references += field.references;
+    table.rows.push_back({{CountFigure(row.count), BytesFigure(row.bytes), CountFigure(references)},
+                          ClassLabel(row.name, row.loader) + ": " + FieldsText(row.fields)});
+  }
+  if (level.rest.classes > 0) {
+    table.rows.push_back({{CountFigure(level.rest.count), BytesFigure(level.rest.bytes)},
+                          fmt::format("({})", Counted(level.rest.classes, "other class", "other classes")),
+                          true});
+  }
+  return table;
+}
+
+void AddPaths(Section& section, const Paths& paths, std::string_view one, std::string_view many) {
+  std::uint64_t count = paths.count;
+  std::uint64_t bytes = paths.bytes;
+  for (std::size_t i = 0; i < paths.paths.size(); ++i) {
+    const HeldPath& held = paths.paths[i];
+    section.blocks.emplace_back(
+        Heading{fmt::format("Path {}: {} ({}) in {}", i + 1, ReadableBytes(held.bytes),
+                            Share(held.bytes, paths.bytes), Counted(held.count, one, many))});
+    section.blocks.emplace_back(held.path);
+    count -= held.count;
+    bytes -= held.bytes;
+  }
+  if (paths.path_count <= paths.paths.size()) return;
+  section.blocks.emplace_back(Heading{
+      fmt::format("{}: {} in {}", Counted(paths.path_count - paths.paths.size(), "other path", "other paths"),
+                  ReadableBytes(bytes), Counted(count, one, many))});
+}
+
+bool SameWay(const RootPath& a, const RootPath& b) {
+  return a.root == b.root && a.threads == b.threads && a.method == b.method &&
+         std::equal(
+             a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(),
+             [](const PathStep& x, const PathStep& y) { return x.field == y.field && x.name == y.name; });
+}
+
+void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
+  std::vector<std::pair<const LoaderRow*, std::size_t>> groups;
+  for (const LoaderRow& row : rows) {
+    if (!row.path) continue;
+    const auto same = std::find_if(groups.begin(), groups.end(),
+                                   [&](const auto& group) { return SameWay(*group.first->path, *row.path); });
+    if (same != groups.end()) {
+      ++same->second;
+    } else if (groups.size() < kLoaderPathsShown) {
+      groups.emplace_back(&row, 0);
+    }
+  }
+  for (const auto& [row, others] : groups) {
+    section.blocks.emplace_back(
+        Heading{fmt::format("What keeps {}{} alive", row->name,
+                            others == 0 ? "" : " and " + Counted(others, "other", "others"))});
+    section.blocks.emplace_back(*row->path);
+    if (row->duplicates.empty()) continue;
+    section.blocks.emplace_back(
+        Line{fmt::format("Duplicates: {}{}", fmt::join(row->duplicates, ", "),
+                         row->duplicate_classes > row->duplicates.size() ? ", ..." : "")});
+  }
+}
+
+}  // namespace
+
+Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t total_bytes) {
+  Section section{"suspects", "Suspects", {}};
+  if (suspects.empty()) {
+    section.blocks.emplace_back(
+        Line{"No object, and no group of like objects, retains over 10% of the heap."});
+  }
+  for (std::size_t i = 0; i < suspects.size(); ++i) {
+    const Suspect& suspect = suspects[i];
+    section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary)});
+    section.blocks.emplace_back(suspect.path);
+    section.blocks.emplace_back(
+        Line{fmt::format("The memory accumulates in {}{}, with {} inside:",
+                         suspect.count == 1 ? "this " : Grouped(suspect.count) + " of ", suspect.name,
+                         Counted(suspect.retained_count, "object", "objects"))});
+    Table table{{"Count", "Size", "Heap", "Class"}, {}};
+    for (const ContentRow& row : suspect.contents) {
+      table.rows.push_back(
+          {{CountFigure(row.count), BytesFigure(row.bytes), ShareFigure(row.bytes, total_bytes)}, row.name});
+    }
+    section.blocks.emplace_back(table);
+  }
+  return section;
+}
+
+Section ReferrersSection(const Referrers& referrers) {
+  Section section{"referrers", "Who holds " + referrers.class_name, {}};
+  AddRoots(section, referrers.roots, "of the instances");
+  for (std::size_t i = 0; i < referrers.levels.size(); ++i) {
+    const ReferrerLevel& level = referrers.levels[i];
+    const std::string held = i == 0 ? "an instance" : fmt::format("level {}", i);
+    if (level.rows.empty()) {
+      section.blocks.emplace_back(
+          Heading{fmt::format("Level {}: no {}object holds {}", i + 1, i == 0 ? "" : "further ", held)});
+      break;
+    }
+    section.blocks.emplace_back(Heading{fmt::format("Level {}: objects that hold {}", i + 1, held)});
+    section.blocks.emplace_back(LevelTable(level));
+    AddRoots(section, level.roots, "of these");
+  }
+  return section;
+}
+
+Section PathsSection(const Paths& paths, std::uint64_t total_bytes) {
+  Section section{"paths",
+                  fmt::format("Paths to {}: {} retaining {} ({} of the heap)", paths.class_name,
+                              Counted(paths.count, "instance", "instances"), ReadableBytes(paths.bytes),
+                              Share(paths.bytes, total_bytes)),
+                  {}};
+  AddPaths(section, paths, "instance", "instances");
+  return section;
+}
+
+Section DirectBuffersSection(const Paths& buffers) {
+  Section section{"direct_buffers",
+                  fmt::format("Outside the heap: {} in {}", ReadableBytes(buffers.bytes),
+                              Counted(buffers.count, "direct buffer", "direct buffers")),
+                  {}};
+  AddPaths(section, buffers, "buffer", "buffers");
+  return section;
+}
+
+Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes) {
+  Table table{{"Classes", "Duplicates", "Instances", "Size", "Retained", "Heap", "Loader"}, {}};
+  for (const LoaderRow& row : loaders.rows) {
+    std::vector<Figure> figures{CountFigure(row.classes), CountFigure(row.duplicate_classes),
+                                CountFigure(row.count), BytesFigure(row.bytes)};
+    if (row.retained_bytes) {
+      figures.insert(figures.end(),
+                     {BytesFigure(*row.retained_bytes), ShareFigure(*row.retained_bytes, total_bytes)});
+    }
+    const bool named = !row.class_name.empty() && !row.name.starts_with(row.class_name);
+    table.rows.push_back({figures, named ? fmt::format("{} ({})", row.name, row.class_name) : row.name});
+  }
+  if (loaders.count > loaders.rows.size()) {
+    const std::string rest = Counted(loaders.count - loaders.rows.size(), "other loader", "other loaders");
+    table.rows.push_back({{}, '(' + rest + "; top:0 shows all)", true});
+  }
+  Section section{"loaders", "Class loaders: " + Grouped(loaders.count), {table}};
+  AddLoaderPaths(section, loaders.rows);
+  return section;
+}
+
+}  // namespace heapcensus

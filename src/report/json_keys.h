@@ -1,0 +1,175 @@
+#pragma once
+
+#include "report/json_fields.h"
+
+namespace heapcensus {
+
+// The JSON keys of a report's parts, as docs/json.md lists them. Released keys never change.
+
+void Keys(auto& a, RowSum& sum) {
+  a("count", sum.count);
+  a("bytes", sum.bytes);
+  a.Lenient("classes", sum.classes);
+}
+
+void Keys(auto& a, Change& change) {
+  a("count", change.count);
+  a("bytes", change.bytes);
+  a("retained_bytes", change.retained_bytes);
+}
+
+void Keys(auto& a, ClassRow& row) {
+  a("name", row.name);
+  a("loader", row.loader);
+  a("count", row.count);
+  a("bytes", row.bytes);
+  a("retained_bytes", row.retained_bytes);
+  a("reachable_bytes", row.reachable_bytes);
+  a("growth", row.growth);
+}
+
+void Keys(auto& a, Growth& growth) {
+  a("since", growth.since);
+  a("totals", growth.totals);
+  a("classes", growth.classes);
+  a("unlisted_classes", growth.unlisted_classes);
+  a("unknown_classes", growth.unknown_classes);
+}
+
+void Keys(auto& a, RootRow& root) {
+  a("kind", root.kind);
+  a("count", root.count);
+  a.Maybe("thread", root.thread);
+}
+
+void Keys(auto& a, PathStep& step) {
+  a.Maybe("field", step.field);
+  a("name", step.name);
+  a.Maybe("repeats", step.repeats);
+}
+
+void Keys(auto& a, RootPath& path) {
+  a("root", path.root);
+  a.Maybe("threads", path.threads);
+  a.Maybe("thread_count", path.thread_count);
+  a.Maybe("method", path.method);
+  a.Maybe("soft", path.soft);
+  a("steps", path.steps);
+}
+
+void Keys(auto& a, HeldPath& held) {
+  a("count", held.count);
+  a("bytes", held.bytes);
+  a("path", held.path);
+}
+
+void Keys(auto& a, Paths& paths) {
+  a("class", paths.class_name);
+  a("count", paths.count);
+  a("bytes", paths.bytes);
+  a("path_count", paths.path_count);
+  a("paths", paths.paths);
+}
+
+void Keys(auto& a, ContentRow& row) {
+  a("name", row.name);
+  a("count", row.count);
+  a("bytes", row.bytes);
+}
+
+void Keys(auto& a, Suspect& suspect) {
+  a("summary", suspect.summary);
+  a("name", suspect.name);
+  a("count", suspect.count);
+  a("retained_bytes", suspect.retained_bytes);
+  a("retained_count", suspect.retained_count);
+  a("contents", suspect.contents);
+  a("path", suspect.path);
+}
+
+void Keys(auto& a, Retainer& node) {
+  a.Maybe("field", node.field);
+  a("name", node.name);
+  a("count", node.count);
+  a("bytes", node.bytes);
+  a.Maybe("children", node.children);
+}
+
+void Keys(auto& a, LoaderRow& row) {
+  a("name", row.name);
+  a.Maybe("class", row.class_name);
+  a("classes", row.classes);
+  a("count", row.count);
+  a("bytes", row.bytes);
+  a("retained_bytes", row.retained_bytes);
+  a("duplicate_classes", row.duplicate_classes);
+  a("duplicates", row.duplicates);
+  a("path", row.path);
+}
+
+void Keys(auto& a, Loaders& loaders) {
+  a("count", loaders.count);
+  a("rows", loaders.rows);
+}
+
+void Keys(auto& a, JvmIdentity& jvm) {
+  a("pid", jvm.pid);
+  a("name", jvm.name);
+  a("version", jvm.version);
+  a.Maybe("collector", jvm.collector);
+  a.Maybe("main", jvm.main);
+}
+
+void Keys(auto& a, StackFrame& frame) {
+  a("method", frame.method);
+  a.Maybe("file", frame.file);
+  a("line", frame.line);
+  a.Maybe("native", frame.native);
+}
+
+void Keys(auto& a, ThreadRow& thread) {
+  a("name", thread.name);
+  a("state", thread.state);
+  a("daemon", thread.daemon);
+  a.Maybe("failing", thread.failing);
+  a.Maybe("cut", thread.cut);
+  a("frames", thread.frames);
+}
+
+void Keys(auto& a, Local& local) {
+  a("kind", local.kind);
+  a("name", local.name);
+  a("class", local.class_name);
+  a.Maybe("null", local.is_null);
+  a("retained_bytes", local.retained_bytes);
+}
+
+void Keys(auto& a, Call& call) {
+  a("thread", call.thread);
+  a("method", call.method);
+  a.Maybe("threw", call.threw);
+  a("locals", call.locals);
+}
+
+void Keys(auto& a, ArmedRow& row) {
+  a("trigger", row.trigger);
+  a("request", row.request);
+}
+
+void Keys(auto& a, JournalRow& row) {
+  a("time", row.time);
+  a("trigger", row.trigger);
+  a("command", row.command);
+  a("ok", row.ok);
+  a("result", row.result);
+}
+
+void Keys(auto& a, AgentState& state) {
+  a("armed", state.armed);
+  a.Maybe("socket", state.socket);
+  a("cached_reports", state.cached_reports);
+  a("cached_bytes", state.cached_bytes);
+  a("recent", state.recent);
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,112 @@
+#include "report/phrases.h"
+
+#include <fmt/format.h>
+
+#include "base/java_names.h"
+#include "base/text.h"
+#include "request/grammar.h"
+
+namespace heapcensus {
+namespace {
+
+constexpr std::size_t kFieldsShown = 3;  // JSON has them all.
+
+std::uint64_t Magnitude(std::int64_t change) {
+  return change < 0 ? 0 - static_cast<std::uint64_t>(change) : static_cast<std::uint64_t>(change);
+}
+
+}  // namespace
+
+std::string Counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", Grouped(count), count == 1 ? one : many);
+}
+
+std::string Share(std::uint64_t bytes, std::uint64_t total) {
+  if (bytes == 0 || total == 0) return "0%";
+  const double percent = 100.0 * static_cast<double>(bytes) / static_cast<double>(total);
+  if (percent < 0.05) return "<0.1%";
+  if (percent >= 99.95) return bytes == total ? "100%" : ">99.9%";
+  return fmt::format("{:.1f}%", percent);
+}
+
+std::string SignedCount(std::int64_t change) {
+  return change == 0 ? "0" : (change < 0 ? '-' : '+') + Grouped(Magnitude(change));
+}
+
+std::string SignedBytes(std::int64_t change) {
+  return change == 0 ? "0" : (change < 0 ? '-' : '+') + ReadableBytes(Magnitude(change));
+}
+
+std::string ClassLabel(std::string_view name, std::string_view loader) {
+  return IsJdkLoader(loader) ? std::string(name) : fmt::format("{} (loader {})", name, loader);
+}
+
+std::string FieldsText(const std::vector<FieldUse>& fields) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < std::min(fields.size(), kFieldsShown); ++i) {
+    const std::string name = fields[i].name == "[]" ? "elements" : fields[i].name;
+    parts.push_back(fields.size() == 1 ? name : fmt::format("{} ({})", name, Grouped(fields[i].references)));
+  }
+  if (fields.size() > kFieldsShown) parts.push_back(Grouped(fields.size() - kFieldsShown) + " more");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string RootText(const RootRow& root) {
+  if (root.kind == "stack") {
+    return root.thread.empty() ? "other threads' stacks" : "the stack of thread \"" + root.thread + '"';
+  }
+  if (root.kind == "thread") return "being running threads";
+  if (root.kind == "jni_global") return "JNI global references";
+  if (root.kind == "boot_loader") return "the boot class loader";
+  return root.kind == "monitor" ? "locks in use" : "the JVM itself";
+}
+
+std::string ThreadsText(const RootPath& path) {
+  if (path.threads.empty()) return Counted(path.thread_count, "unnamed thread", "unnamed threads");
+  if (path.thread_count == 1) return "thread \"" + path.threads[0] + '"';
+  return fmt::format("{} threads (\"{}\"{})", Grouped(path.thread_count), fmt::join(path.threads, "\", \""),
+                     path.thread_count > path.threads.size() ? ", ..." : "");
+}
+
+std::string OriginText(const RootPath& path) {
+  if (path.root == "static") {
+    const bool named = !path.steps.empty() && !path.steps[0].field.empty();
+    return named ? path.steps[0].field : "a class that is never unloaded";
+  }
+  if (path.root == "thread") return ThreadsText(path);
+  if (path.root == "stack") {
+    return fmt::format("a local variable{} in {}", path.method.empty() ? "" : " of " + path.method,
+                       ThreadsText(path));
+  }
+  if (path.root == "jni_global") return "a JNI global reference";
+  return path.root == "monitor" ? "a lock in use" : RootText({path.root, "", 0});
+}
+
+std::string StepText(const RootPath& path, std::size_t step) {
+  if (step == 0) return OriginText(path);
+  const std::string& field = path.steps[step].field;
+  const bool is_instance_field = field != "[]" && !field.starts_with('(') && !field.starts_with("static ");
+  return is_instance_field ? '.' + field : field;
+}
+
+std::string RepeatsText(const PathStep& step) {
+  return step.repeats.empty() ? "" : fmt::format(" (and on through {})", fmt::join(step.repeats, ", "));
+}
+
+std::string FrameText(const StackFrame& frame) {
+  if (frame.native) return frame.method + "(Native Method)";
+  if (frame.file.empty()) return frame.method + "(Unknown Source)";
+  return fmt::format("{}({}{})", frame.method, frame.file, frame.line ? fmt::format(":{}", *frame.line) : "");
+}
+
+std::string CallText(const Call& call, Trigger trigger) {
+  return fmt::format("thread \"{}\" {} {}{}", call.thread, trigger == Trigger::kEnter ? "entered" : "left",
+                     call.method, call.threw ? " by an exception" : "");
+}
+
+std::string TitleText(const Report& report) {
+  return fmt::format("{}{} (pid {})", SpecOf(report.command).name,
+                     report.jvm.main.empty() ? "" : " of " + report.jvm.main, report.jvm.pid);
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "heapcensus/report.h"
+
+namespace heapcensus {
+
+// Wording that the text, the page and the suspects' sentences share. Nothing here escapes a name.
+
+/// `1 class`, `1,200 classes`
+std::string Counted(std::uint64_t count, std::string_view one, std::string_view many);
+/// `96.2%`; never rounds to 0% or 100%.
+std::string Share(std::uint64_t bytes, std::uint64_t total);
+/// `+1,200`, `-3`, `0`
+std::string SignedCount(std::int64_t change);
+std::string SignedBytes(std::int64_t change);
+
+/// The JDK's three loaders go unmentioned.
+std::string ClassLabel(std::string_view name, std::string_view loader);
+/// `value (8), key (1)`: the first few.
+std::string FieldsText(const std::vector<FieldUse>& fields);
+/// What follows "held by".
+std::string RootText(const RootRow& root);
+
+/// `thread "main"`, `8 threads ("a", "b", ...)`
+std::string ThreadsText(const RootPath& path);
+/// What holds the path's first object.
+std::string OriginText(const RootPath& path);
+/// The reference of a step: `.value`, `[]`, `static Shop.ORDERS`; for the first step, the root.
+std::string StepText(const RootPath& path, std::size_t step);
+/// ` (then any number of: next)`, or nothing.
+std::string RepeatsText(const PathStep& step);
+
+/// `Batch.run(Batch.java:12)`
+std::string FrameText(const StackFrame& frame);
+/// `thread "main" left Batch.run by an exception`
+std::string CallText(const Call& call, Trigger trigger);
+/// `histogram of Shop (pid 42)`
+std::string TitleText(const Report& report);
+
+}  // namespace heapcensus
