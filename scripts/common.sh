@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 
 BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libgmock-dev libh2-java binutils ccache)
+TEST_PACKAGES=(libgtest-dev libgmock-dev libh2-java binutils ccache junit4 netcat-openbsd man-db)
 
 # Installs those of the named Debian packages that are missing.
 need_packages() {
@@ -51,7 +51,24 @@ build_for_tests() {
   cmake --build build --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
-# The JDK that the build found.
+# What checks the HTML page: Node.js and the packages in package.json.
+need_node_modules() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund >&2
+}
+
+# Puts promtool on the PATH. Debian has it only in the server's package, which is unpacked here so that no
+# service is started.
+need_promtool() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/heapcensus/prometheus
+  PATH=$PATH:$folder/usr/bin
+  if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq prometheus 2>/dev/null && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
+  fi
+}
+
+# jdk_home [FOLDER]: the JDK that the build found.
 jdk_home() {
-  sed -n 's/^JDK_HOME:[A-Z]*=//p' build/CMakeCache.txt
+  sed -n 's/^JDK_HOME:[A-Z]*=//p' "${1:-build}/CMakeCache.txt"
 }

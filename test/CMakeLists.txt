@@ -45,6 +45,11 @@ target_compile_options(jvm_tests PRIVATE -O0)  # They only wait for JVMs.
 target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
 gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 900)
 
+set(environment HEAPCENSUS_BUILD=${PROJECT_BINARY_DIR} HEAPCENSUS_JAVA=${JDK_HOME}/bin/java)
+add_test(NAME Browser.page COMMAND node --test test/browser/page.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME Package.tarball COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/install_test tarball)
+set_tests_properties(Browser.page Package.tarball PROPERTIES ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 900)
+
 add_executable(soak soak/soak.cc)
 set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)
 target_link_libraries(soak PRIVATE test_java)

@@ -16,6 +16,13 @@ using Steps = std::vector<PathStep>;
 bool IsStatic(const PathStep& step) { return step.field.starts_with("static "); }
 bool IsNamedField(const PathStep& step) { return step.field != "[]" && !step.field.starts_with('('); }
 
+/// Without its package, which the path below the sentence shows.
+std::string Short(const std::string& name) {
+  const std::string whole = name.substr(name.starts_with("class ") ? 6 : 0);
+  const std::string simple = whole.substr(whole.rfind('.') + 1);
+  return name.starts_with("class ") ? "class " + simple : simple;
+}
+
 /// Nobody thinks of a map's table, but of the map.
 std::size_t ContainerStep(const Steps& steps) {
   std::size_t at = steps.size() - 1;
@@ -34,11 +41,11 @@ std::string Through(const Steps& steps, std::size_t origin, std::size_t containe
       return fmt::format("a ThreadLocal (Thread.{})", steps[at].field);
     }
     if (IsNamedField(steps[at]) && !IsJdkName(steps[at - 1].name))
-      return steps[at - 1].name + '.' + steps[at].field;
+      return Short(steps[at - 1].name) + '.' + steps[at].field;
   }
   const bool in_a_field = container > origin && IsNamedField(steps[container]) &&
                           steps[container - 1].name.find('$') == std::string::npos;
-  return in_a_field ? steps[container - 1].name + '.' + steps[container].field : "";
+  return in_a_field ? Short(steps[container - 1].name) + '.' + steps[container].field : "";
 }
 
 }  // namespace
@@ -57,14 +64,14 @@ std::string Summarise(const Suspect& suspect, const SuspectContext& context) {
       fmt::format("{} of the heap ({})", Share(suspect.retained_bytes, context.heap_bytes),
                   ReadableBytes(suspect.retained_bytes));
   const std::string objects = suspect.count == 1
-                                  ? "one " + steps[container].name
-                                  : Grouped(suspect.count) + " instances of " + steps[container].name;
+                                  ? "one " + Short(steps[container].name)
+                                  : Grouped(suspect.count) + " instances of " + Short(steps[container].name);
   const bool plural = !via_loader && suspect.path.root == "thread" && suspect.path.thread_count > 1;
   std::string text =
       context.one_way
           ? fmt::format("{} {} {} in {}", holder, plural ? "hold" : "holds", amount, objects)
           : fmt::format("{} instances of {} retain {}. They are held in several ways, most of all by {}",
-                        Grouped(suspect.count), suspect.name, amount, holder);
+                        Grouped(suspect.count), Short(suspect.name), amount, holder);
   if (!through.empty()) text += ", through " + through;
   text += suspect.path.soft ? ", though only by a soft or finalizer reference." : ".";
   if (context.loaders_inside > 0) {

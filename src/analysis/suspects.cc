@@ -59,7 +59,8 @@ class Descent {
       return other != child && Alike(other, child) &&
              tree_[other].retained.bytes * 4 > tree_[child].retained.bytes;
     });
-    return has_twin || tree_[child].own.count * 2 > tree_[id].own.count * 3;
+    const std::uint64_t count = tree_[id].own.count;
+    return has_twin || tree_[child].own.count > count + std::max<std::uint64_t>(count / 2, 2);
   }
 
   void Visit(Id id) {

@@ -98,10 +98,10 @@ Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t tota
     const Suspect& suspect = suspects[i];
     section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary)});
     section.blocks.emplace_back(suspect.path);
-    section.blocks.emplace_back(
-        Line{fmt::format("The memory accumulates in {}{}, with {} inside:",
-                         suspect.count == 1 ? "this " : Grouped(suspect.count) + " of ", suspect.name,
-                         Counted(suspect.retained_count, "object", "objects"))});
+    section.blocks.emplace_back(Line{fmt::format(
+        "The memory accumulates in {}{}, which {} {}:",
+        suspect.count == 1 ? "this " : Grouped(suspect.count) + " instances of ", suspect.name,
+        suspect.count == 1 ? "retains" : "retain", Counted(suspect.retained_count, "object", "objects"))});
     Table table{{"Count", "Size", "Heap", "Class"}, {}};
     for (const ContentRow& row : suspect.contents) {
       table.rows.push_back(

@@ -1,6 +1,7 @@
 #include "report/saved_reports.h"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/failure.h"
@@ -27,21 +28,60 @@ std::string AsUtf8(std::string_view bytes) {
   return Utf8FromUtf16(units);
 }
 
-/// What the program wrote, for one line of a container runtime's log. Runtimes cut long lines in pieces.
-std::string Unwrapped(std::string_view line) {
+/// One line of a file, as the program wrote it.
+struct Piece {
+  std::string text;
+  bool is_stderr = false;
+};
+
+/// Container runtimes wrap each line of a log, and cut a long one in pieces.
+Piece Unwrapped(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   const std::size_t space = std::min(line.find(' '), line.size());
   const std::string_view tags = line.substr(space, 10);  // containerd and CRI-O: `TIME stdout F text`.
   if (tags.size() == 10 && (tags.starts_with(" stdout ") || tags.starts_with(" stderr ")) &&
       (tags.ends_with("F ") || tags.ends_with("P "))) {
-    return std::string(line.substr(space + tags.size())) + (tags[8] == 'F' ? "\n" : "");
+    return {std::string(line.substr(space + tags.size())) + (tags[8] == 'F' ? "\n" : ""),
+            tags.starts_with(" stderr")};
   }
   if (line.starts_with("{\"log\":\"")) {  // Docker.
-    const auto text = GuardedResult([&] { return ParseJson(line).at("log").get<std::string>(); });
-    if (text.ok()) return *text;
+    const auto piece = GuardedResult([&] {
+      const Json object = ParseJson(line);
+      return Piece{object.at("log").get<std::string>(), object.value("stream", "") == "stderr"};
+    });
+    if (piece.ok()) return *piece;
   }
-  return std::string(line) + '\n';
+  return {std::string(line) + '\n'};
 }
+
+/// A file's text with its pieces joined again.
+struct Log {
+  explicit Log(std::string_view file) {
+    std::array<std::pair<std::string, std::size_t>, 2>
+        open;  // For each stream: a line so far, and its number.
+    const auto close = [&](auto& line) {
+      numbers[text.size()] = line.second;
+      text += std::exchange(line.first, "");
+    };
+    std::size_t number = 0;
+    for (const std::string_view raw : Lines(file)) {
+      const Piece piece = Unwrapped(raw);
+      auto& line = open.at(piece.is_stderr ? 1 : 0);
+      ++number;
+      if (line.first.empty()) line.second = number;
+      line.first += piece.text;
+      if (line.first.ends_with('\n')) close(line);
+    }
+    for (auto& line : open) {
+      if (!line.first.empty()) close(line);
+    }
+  }
+
+  std::size_t LineAt(std::size_t offset) const { return std::prev(numbers.upper_bound(offset))->second; }
+
+  std::string text;
+  std::map<std::size_t, std::size_t> numbers;
+};
 
 /// The length of the JSON object that `text` starts with, by its brackets alone. Sets `whole` unless it
 /// breaks off first.
@@ -98,13 +138,8 @@ bool IsReport(std::string_view text, bool whole) {
 }  // namespace
 
 std::vector<Report> ReadSavedReports(std::string_view bytes, std::string_view file_name) {
-  std::string text;
-  std::vector<std::size_t> line_starts;
-  const std::string file = AsUtf8(bytes);
-  for (const std::string_view line : Lines(file)) {
-    line_starts.push_back(text.size());
-    text += Unwrapped(line);
-  }
+  const Log log(AsUtf8(bytes));
+  const std::string& text = log.text;
   std::vector<Report> reports;
   for (std::size_t at = text.find('{'); at != kNowhere; at = text.find('{', at)) {
     const std::size_t first = text.find_first_not_of(kSpace, at + 1);
@@ -120,11 +155,11 @@ std::vector<Report> ReadSavedReports(std::string_view bytes, std::string_view fi
         if (!whole) throw Failure(kBad, "it is cut off after {} bytes", Grouped(Trim(object).size()));
         reports.push_back(ParseReport(object));
       });
-      const auto line = std::upper_bound(line_starts.begin(), line_starts.end(), at) - line_starts.begin();
+
       if (!status.ok()) {
         throw Failure(
             kBad, "{}, line {}: this report cannot be read: {}; copy it again, or remove it from the file",
-            file_name, line, status.message());
+            file_name, log.LineAt(at), status.message());
       }
     }
     at += object.size();

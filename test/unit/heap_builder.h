@@ -12,9 +12,10 @@ namespace heapcensus::test {
 /// Draws a heap. Field number n is named `fn`.
 class HeapBuilder {
  public:
-  ClassId Class(const std::string& name, Node object = kNoNode) {
+  ClassId Class(const std::string& name, Node object = kNoNode, Node loader = kNoNode) {
+    const std::string label = loader == kNoNode ? "app" : "L" + std::to_string(loader);
     if (!ids_.contains(name))
-      ids_[name] = graph_.AddClass({{name, "app"}, object, name == "java.lang.Class"});
+      ids_[name] = graph_.AddClass({{name, label, loader, loader}, object, name == "java.lang.Class"});
     return ids_[name];
   }
 

@@ -73,6 +73,23 @@ TEST(Request, NamesCauseAndRemedy) {
       {"count,stats,class=A", "one command"},
       {"stats,class=A,shallow", "drop shallow"},
       {"shallow,sort=retained", "drop shallow"},
+      {"suspects,shallow", "drop shallow"},
+      {"paths", "needs a class"},
+      {"threshold=85", "its % sign"},
+      {"threshold=101%", "its % sign"},
+      {"threshold=0%", "its % sign"},
+      {"interval=0s", "above 0"},
+      {"cachesize=-", "a whole number"},
+      {"cachereplacement=fifo", "flush, lru"},
+      {"then=exit,no-oom", "drop one"},
+      {"oom=false", "oom or no-oom"},
+      {"enter=run", "a class and a method"},
+      {"enter=A.b(int)", "a class and a method"},
+      {"source=A.java", "add one"},
+      {"gc,exit", "hang a shutdown"},
+      {"threads,format=prometheus", "use text or json"},
+      {"diff", "saved reports"},
+      {std::string("file=a\0b", 8), "NUL"},
       {"shallow,engine=snapshot", "drop shallow"},
       {std::string(20'000, 'x'), "shorten it"},
   };
@@ -90,6 +107,18 @@ TEST(Request, AcceptsEveryExampleThatItsMessagesGive) {
     EXPECT_EQ(ParseRequest("enter:A.b," + item).status().message(), "");
     EXPECT_THAT(HelpText(), HasSubstr("  " + std::string(option.name)));
   }
+}
+
+TEST(Request, ReadsTriggers) {
+  const Request request =
+      *ParseRequest("threshold:87.5 %,interval=5m,exit,no-oom,cooldown=0,cachesize=-1,return=A.b");
+  EXPECT_EQ(request.threshold.value().percent, 87.5);
+  EXPECT_EQ(request.interval, std::chrono::minutes(5));
+  EXPECT_EQ(std::tuple(request.exit, request.oom, request.cooldown.count(), request.cache_size),
+            std::tuple(true, false, 0, -1));
+  EXPECT_EQ(request.leave, std::vector<std::string>{"A.b"});
+  EXPECT_EQ(ParseRequest("threshold=2g")->threshold.value().bytes, 2ULL << 30);
+  EXPECT_EQ(FormatOf(*ParseRequest("file=a.PROM")), Format::kPrometheus);
 }
 
 TEST(FilePattern, Expands) {

@@ -1,0 +1,177 @@
+// Dominators, paths, suspects and loaders, against brute force.
+
+#include "test/unit/oracle.h"
+
+namespace heapcensus::test {
+namespace {
+
+struct Marked {
+  explicit Marked(const StoredGraph& graph) : marks(Mark(graph, supervisor)) {
+    for (ClassId id = 0; id < graph.ClassCount(); ++id) classes.push_back(graph.Describe(id));
+  }
+  Supervisor supervisor;
+  Marks marks;
+  std::vector<ClassInfo> classes;
+};
+
+TEST(Oracle, EveryObjectRetainsWhatGoesWithIt) {
+  ForRandomGraphs(1500, [](const StoredGraph& graph, const Oracle& oracle) {
+    Marked marked(graph);
+    const LiveHeap live(graph, marked.marks, marked.classes, marked.supervisor);
+    std::map<Node, std::uint64_t> found;
+    Dominators(live).ForEachRetained([&](Node node, std::uint64_t bytes) {
+      EXPECT_TRUE(found.emplace(node, bytes).second);
+      return false;
+    });
+    ASSERT_EQ(found.size(), oracle.live().size());
+    for (const auto& [node, bytes] : found) {
+      if (found.size() < 60 || node % 16 == 0) {
+        EXPECT_EQ(bytes, oracle.Bytes(oracle.RetainedBy({node}))) << node;
+      }
+    }
+  });
+}
+
+/// Round by round, as docs/leaks.md has it. The model's stacks have no methods.
+std::map<Node, std::pair<int, int>> RoundsAndDistances(const Oracle& oracle) {
+  std::map<Node, std::pair<int, int>> best;
+  Nodes frontier = oracle.model().roots;
+  Nodes strong = frontier;
+  for (std::size_t before = 0; std::exchange(before, strong.size()) != strong.size();) {
+    for (const Link& link : oracle.links()) {
+      if (strong.contains(link.from) && link.edge.kind != EdgeKind::kSoft) strong.insert(link.to);
+    }
+  }
+  for (ClassId id = 0; id < oracle.model().class_object.size(); ++id) {
+    if (strong.contains(oracle.model().class_object[id]) && LoaderOf(oracle.model(), id) == kNoNode)
+      frontier.insert(id);
+  }
+  const auto next = [&](const std::function<bool(EdgeKind)>& follows) {
+    Nodes nodes;
+    for (const Link& link : oracle.links()) {
+      if (best.contains(link.from) && !best.contains(link.to) && follows(link.edge.kind))
+        nodes.insert(link.to);
+    }
+    return nodes;
+  };
+  for (int round = 0; !frontier.empty(); ++round) {
+    for (int distance = 0; !frontier.empty(); ++distance) {
+      for (const Node node : frontier) best[node] = {round, distance};
+      frontier = next([](EdgeKind kind) { return kind != EdgeKind::kStack && kind != EdgeKind::kSoft; });
+    }
+    frontier = next([](EdgeKind kind) { return kind == EdgeKind::kStack; });
+    if (frontier.empty()) frontier = next([](EdgeKind kind) { return kind == EdgeKind::kSoft; });
+  }
+  return best;
+}
+
+TEST(Oracle, PathsAreRealAndShortest) {
+  ForRandomGraphs(1500, [](const StoredGraph& graph, const Oracle& oracle) {
+    Marked marked(graph);
+    const LiveHeap live(graph, marked.marks, marked.classes, marked.supervisor);
+    const ShortestPaths paths(live);
+    const auto best = RoundsAndDistances(oracle);
+    ASSERT_EQ(best.size(), oracle.live().size());
+    for (const auto& entry : best) {
+      const Node node = entry.first;
+      const auto [round, distance] = entry.second;
+      const auto link = paths.LinkTo(node);
+      ASSERT_EQ(link.parent == kNoNode, round == 0 && distance == 0) << node;
+      if (link.parent == kNoNode) continue;
+      EXPECT_TRUE(std::any_of(oracle.links().begin(), oracle.links().end(), [&](const Link& real) {
+        return real.from == link.parent && real.to == node && real.edge.kind == link.kind;
+      }));
+      if (distance > 0) {
+        EXPECT_EQ(best.at(link.parent), std::pair(round, distance - 1)) << node;
+      } else {
+        EXPECT_LT(best.at(link.parent).first, round) << node;
+      }
+    }
+  });
+}
+
+TEST(Oracle, PathsShareOutWhatTheInstancesDominate) {
+  ForRandomGraphs(500, [](const StoredGraph& graph, const Oracle& oracle) {
+    Nodes dominated;
+    for (const Node node : oracle.Instances(1)) dominated.merge(oracle.RetainedBy({node}));
+    const Paths paths = Analyse(graph, "paths,class=C1,top=0").census.paths.value();
+    Tally sum;
+    for (const HeldPath& held : paths.paths) {
+      sum += {held.count, held.bytes};
+      EXPECT_EQ(held.path.steps.back().name, "C1");
+    }
+    EXPECT_EQ(std::pair(sum.count, sum.bytes),
+              std::pair(oracle.Instances(1).size(), oracle.Bytes(dominated)));
+  });
+}
+
+/// Each node must be what some objects of its class dominate; where it is one object, exactly that.
+void CheckRetainer(const Retainer& node, const Oracle& oracle,
+                   const std::map<Node, std::uint64_t>& retained) {
+  std::uint64_t below = 0;
+  for (const Retainer& child : node.children) {
+    below += child.bytes;
+    CheckRetainer(child, oracle, retained);
+  }
+  EXPECT_LT(below, node.bytes + (node.name == "all live objects" ? 1 : 0));
+  if (node.count != 1 || node.name[0] != 'C' || node.field == "(further down)") return;
+  EXPECT_TRUE(std::any_of(retained.begin(), retained.end(), [&](const auto& entry) {
+    return NameOf(oracle.model().class_of[entry.first]) == node.name && entry.second == node.bytes;
+  })) << node.name;
+}
+
+TEST(Oracle, SuspectsAndRetainersAreDominatorSubtrees) {
+  ForRandomGraphs(600, [](const StoredGraph& graph, const Oracle& oracle) {
+    if (oracle.live().size() > 60) return;
+    const std::uint64_t total = oracle.Bytes(oracle.live());
+    std::map<Node, std::uint64_t> retained;
+    for (const Node node : oracle.live()) retained[node] = oracle.Bytes(oracle.RetainedBy({node}));
+    const bool has_large =
+        std::any_of(retained.begin(), retained.end(), [&](auto& e) { return e.second * 10 > total; });
+    for (const unsigned depth : {24U, 1U}) {
+      Marked marked(graph);
+      Census census;
+      HolderSearch(graph, marked.marks, marked.classes, marked.supervisor).FindSuspects(census, {depth, 8});
+      EXPECT_EQ(census.retainers.value().bytes, total);
+      CheckRetainer(*census.retainers, oracle, retained);
+      EXPECT_TRUE(!has_large || !census.suspects.value().empty());
+      for (const Suspect& suspect : census.suspects.value()) {
+        EXPECT_GT(suspect.retained_bytes * 10, total);
+        EXPECT_EQ(suspect.path.steps.back().name, suspect.name);
+        CheckRetainer({"", suspect.name, suspect.count, suspect.retained_bytes, {}}, oracle, retained);
+        std::uint64_t inside = 0;
+        for (const ContentRow& row : suspect.contents) inside += row.bytes;
+        EXPECT_TRUE(suspect.contents.size() == 6 ? inside <= suspect.retained_bytes
+                                                 : inside == suspect.retained_bytes);
+      }
+    }
+  });
+}
+
+TEST(Oracle, ALoaderRetainsWhatGoesWithItsClassesAndTheirInstances) {
+  int checked = 0;
+  ForRandomGraphs(1500, [&](const StoredGraph& graph, const Oracle& oracle) {
+    const Model& model = oracle.model();
+    if (model.bytes.size() < model.class_object.size() + 2) return;
+    const Loaders loaders = Analyse(graph, "loaders,top=0").census.loaders.value();
+    for (const LoaderRow& row : loaders.rows) {
+      if (row.name == "app") continue;
+      const Node loader = std::stoul(row.name.substr(1));
+      Nodes members{loader};
+      std::uint64_t count = 0;
+      for (ClassId id = 0; id < model.class_object.size(); ++id) {
+        if (LoaderOf(model, id) != loader) continue;
+        count += oracle.Instances(id).size();
+        members.merge(oracle.Instances(id));
+        members.insert(model.class_object[id]);
+      }
+      EXPECT_EQ(std::pair(row.count, row.retained_bytes.value()),
+                std::pair(count, oracle.Bytes(oracle.RetainedBy(members))));
+      ++checked;
+    }
+  });
+  EXPECT_GT(checked, 500);
+}
+
+}  // namespace
+}  // namespace heapcensus::test

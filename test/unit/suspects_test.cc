@@ -1,0 +1,87 @@
+// Shapes that real leaks take, and hostile ones.
+
+#include <gmock/gmock.h>
+
+#include "test/unit/heap_builder.h"
+
+namespace heapcensus::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Suspects, AListOfAMillionLinksIsOneStep) {
+  HeapBuilder heap;
+  const Node shared = heap.Root(heap.Object("Config", 16));
+  Node link = heap.Object("Last", 16);
+  for (int i = 0; i < 1'000'000; ++i) link = heap.Object("Link", 1 << 14, {link, shared});
+  heap.Root(heap.Object("Queue", 24, {link}));
+  const StoredGraph& graph = heap.Build();
+
+  const Suspect suspect = Analyse(graph, "suspects,depth=0").census.suspects.value().at(0);
+  EXPECT_EQ(suspect.name, "Queue");
+  EXPECT_EQ(suspect.retained_bytes, (1'000'000ULL << 14) + 40);
+  const RootPath path = Analyse(graph, "paths,class=Last").census.paths.value().paths.at(0).path;
+  ASSERT_EQ(path.steps.size(), 3U);
+  EXPECT_THAT(path.steps[1].repeats, ElementsAre("f0"));
+}
+
+TEST(Suspects, AListOfAlternatingClassesIsNamedAtItsStart) {
+  HeapBuilder heap;
+  Node link = heap.Object("Last", 16);
+  for (int i = 0; i < 5000; ++i) link = heap.Object("Entry", 100, {heap.Object("Box", 100, {link})});
+  heap.Root(heap.Object("Log", 24, {link}));
+  const Census census = Analyse(heap.Build(), "suspects").census;
+  ASSERT_EQ(census.suspects.value().size(), 1U);
+  EXPECT_EQ(census.suspects->at(0).path.steps.size(), 2U);
+  EXPECT_EQ(census.suspects->at(0).contents.at(0).count, 5000U);
+}
+
+TEST(Suspects, OneHugeObjectAmongManyLikeItIsFound) {
+  HeapBuilder heap;
+  std::vector<Node> sessions;
+  sessions.reserve(1001);
+  for (int i = 0; i < 1000; ++i) sessions.push_back(heap.Object("Session", 16, {heap.Object("byte[]", 16)}));
+  sessions.push_back(heap.Object("Session", 16, {heap.Object("byte[]", 1'000'000)}));
+  const Node array = heap.Root(heap.Object("Session[]", 4000));
+  for (const Node session : sessions) heap.graph().AddEdge(array, session, {EdgeKind::kElement});
+  const Suspect suspect = Analyse(heap.Build(), "suspects").census.suspects.value().at(0);
+  EXPECT_EQ(suspect.retained_bytes, 1'000'000U);
+  EXPECT_THAT(suspect.summary, HasSubstr("in one byte[], through Session.f0"));
+}
+
+TEST(Suspects, ManyLikeObjectsThatNothingDominatesAreAGroup) {
+  HeapBuilder heap;
+  const Node by_name = heap.Root(heap.Object("ByName", 16));
+  const Node by_id = heap.Root(heap.Object("ById", 16));
+  for (int i = 0; i < 100; ++i) {
+    const Node user = heap.Object("User", 100, {heap.Object("byte[]", 900)});
+    for (const Node index : {by_name, by_id}) heap.graph().AddEdge(index, user, {EdgeKind::kElement});
+  }
+  const Suspect suspect = Analyse(heap.Build(), "suspects").census.suspects.value().at(0);
+  EXPECT_EQ(std::tuple(suspect.name, suspect.count, suspect.retained_bytes),
+            std::tuple("User", 100U, 100'000U));
+}
+
+TEST(Suspects, AnEvenHeapHasNone) {
+  HeapBuilder heap;
+  for (int i = 0; i < 10; ++i) heap.Root(heap.Object("C" + std::to_string(i), 100));
+  EXPECT_TRUE(Analyse(heap.Build(), "suspects").census.suspects.value().empty());
+}
+
+TEST(Suspects, ComeAfterTheHistogramSoThatABudgetCostsOnlyThem) {
+  struct Tight : Recorder {
+    void RequireMemory(std::uint64_t /*bytes*/, std::string_view what) override {
+      if (what == "finding dominators") throw Failure(StatusCode::kOverBudget, "no room");
+    }
+  } supervisor;
+  HeapBuilder heap;
+  heap.Root(heap.Object("A", 16));
+  const Question question{*ParseRequest("suspects")};
+  EXPECT_THROW(Analysis(heap.Build(), question, supervisor).Run(), Failure);
+  EXPECT_THAT(supervisor.published.back().missing, ElementsAre("suspects"));
+  EXPECT_EQ(supervisor.published.back().census.classes.at(0).retained_bytes, 16U);
+}
+
+}  // namespace
+}  // namespace heapcensus::test
