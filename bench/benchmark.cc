@@ -172,7 +172,7 @@ void Stacks() {
 void IdleAgent() {
   std::array<std::vector<double>, 2> rates;
   for (std::size_t run = 0; run < 14; ++run) {
-    const Words agent = run % 2 == 0 ? Words{} : Words{test::AgentPath("")};
+    const Words agent = run % 2 == 0 ? Words{} : Words{test::AgentPath("threshold=95%")};
     JavaProcess jvm(
         {{}, agent + Words{"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "Busy", "100000", "allocate"}});
     Sleep();
@@ -181,9 +181,51 @@ void IdleAgent() {
   const double without = Median(rates[0]);
   const auto [least, most] = std::minmax_element(rates[0].begin(), rates[0].end());
   fmt::print(
-      "With an armed, idle agent, throughput is {:.3f} of that without. Runs without it span {:.3f} to "
+      "With `oom`, `threshold` and a signal armed, throughput is {:.3f} of that without. Runs without it "
+      "span {:.3f} to "
       "{:.3f}.\n",
       Median(rates[1]) / without, *least / without, *most / without);
+}
+
+void Leaks() {
+  fmt::print("| Heap | Request | Pause | Time | Time / histogram's | Memory |\n|---|---|--:|--:|--:|---|\n");
+  const std::vector<std::pair<Workload, Words>> cases{
+      {{"Shop", {"Shop", "10000000"}}, {"suspects", "paths,class=Shop$Item", "loaders"}},
+      {{"H2", {"H2Rows", "1000000"}}, {"suspects"}},
+      {{"One list", {"Web", "10000000", "list"}}, {"suspects"}},
+      {{"Web, all shared", {"Web", "10000000"}}, {"suspects"}}};
+  for (const auto& [workload, requests] : cases) {
+    JavaProcess jvm({{}, Words{"-Xmx2g"} + workload.arguments});
+    const Json totals = FullReport(jvm)["totals"];
+    const double plain = Time(jvm, 3, [&] { FullReport(jvm); }).elapsed_ms;
+    for (const std::string& request : requests) {
+      const Timing timing = Time(jvm, 3, [&] { FullReport(jvm, request); });
+      const double memory = PeakGrowthBytes(jvm, [&] { FullReport(jvm, request); });
+      fmt::print("| {}, {} objects in {} | `{}` | {} | {} | {:.1f} | {}, {:.1f} B an object |\n",
+                 workload.name, Grouped(totals["count"]), Size(totals["bytes"]), request,
+                 Readable(timing.pause_ms), Readable(timing.elapsed_ms), timing.elapsed_ms / plain,
+                 Size(memory), memory / totals["count"].get<double>());
+    }
+  }
+}
+
+void Hooks() {
+  fmt::print(
+      "| Hook, in its cooldown | Time of 2 million calls of a small method | Against no agent "
+      "|\n|---|--:|--:|\n");
+  double plain = 0;
+  for (const auto& [name, method] : {std::pair("no agent", ""),
+                                     {"on another method", "Batch.run"},
+                                     {"on the small method", "Batch.step"}}) {
+    const Words agent{test::AgentPath(fmt::format("enter={0},return={0},file=hooks.txt", method))};
+    JavaProcess jvm({{}, (*method == 0 ? Words{} : agent) + Words{"Batch"}});
+    std::vector<double> times;
+    times.reserve(kRuns);
+    jvm.Converse("time");
+    for (int run = 0; run < kRuns; ++run) times.push_back(std::stod(jvm.Converse("time")));
+    if (*method == 0) plain = Median(times);
+    fmt::print("| {} | {} | {:.2f} |\n", name, Readable(Median(times)), Median(times) / plain);
+  }
 }
 
 void Zgc() {
@@ -202,7 +244,7 @@ void Zgc() {
 }
 
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm", "busy", "stacks", "idle", "zgc"};
+  const std::set<std::string> all{"heaps", "visualvm", "busy", "stacks", "idle", "zgc", "leaks", "hooks"};
   if (sections.empty()) sections = all;
   if (!std::includes(all.begin(), all.end(), sections.begin(), sections.end())) {
     throw std::invalid_argument(fmt::format("the sections are {}", fmt::join(all, ", ")));
@@ -211,8 +253,12 @@ void Main(std::set<std::string> sections) {
   fmt::print("JDK {}, G1, {} processors\n\n", jvm["version"].get<std::string>(),
              std::thread::hardware_concurrency());
   if (sections.contains("heaps") || sections.contains("visualvm")) Heaps(sections.contains("visualvm"));
-  for (const auto& [name, run] :
-       {std::pair("busy", &BusyJvms), {"stacks", &Stacks}, {"idle", &IdleAgent}, {"zgc", &Zgc}}) {
+  for (const auto& [name, run] : {std::pair("busy", &BusyJvms),
+                                  {"stacks", &Stacks},
+                                  {"idle", &IdleAgent},
+                                  {"zgc", &Zgc},
+                                  {"leaks", &Leaks},
+                                  {"hooks", &Hooks}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");
     run();

@@ -70,6 +70,9 @@ public class Batch {
             case "recovers": return recovers();
             case "loop": return countDown(5);
             case "crunch": return crunch(200_000);
+            case "time":
+                long start = System.nanoTime();
+                return crunch(2_000_000) == 0 ? 0 : (System.nanoTime() - start) / 1e6;
             case "virtual": return onVirtualThread();
             default:
                 try {

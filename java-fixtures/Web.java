@@ -1,6 +1,6 @@
 import java.util.Random;
 
-/** A heap in which nearly every object has several referrers, at random. Argument: how many objects. */
+/** A heap in which nearly every object has several referrers, at random. Arguments: how many objects, and "list" for one ring instead. */
 public class Web {
     static class Knot { Knot a; Knot b; Knot c; }
     static final class Red extends Knot {}
@@ -9,7 +9,7 @@ public class Web {
 
     static Knot start;
 
-    static Knot weave(int count) {
+    static Knot weave(int count, boolean list) {
         Random random = new Random(1);
         Knot[] knots = new Knot[count];
         for (int i = 0; i < count; i++) {
@@ -18,6 +18,7 @@ public class Web {
         }
         for (int i = 0; i < count; i++) {
             knots[i].a = knots[(i + 1) % count];
+            if (list) continue;
             knots[i].b = knots[random.nextInt(count)];
             knots[i].c = knots[random.nextInt(count)];
         }
@@ -25,7 +26,7 @@ public class Web {
     }
 
     public static void main(String[] args) throws Exception {
-        start = weave(Integer.parseInt(args[0]));
+        start = weave(Integer.parseInt(args[0]), args.length > 1);
         Console.serveStalls();
     }
 }

@@ -81,9 +81,8 @@ Section GrowthSection(const Growth& growth) {
   }
   section.blocks.push_back(table.rows.empty() ? Block(Line{"No class changed."}) : Block(table));
   if (growth.unknown_classes > 0) {
-    section.blocks.emplace_back(Line{
-        fmt::format("Not compared: {} that only one report lists. Save reports with top:0 to compare all.",
-                    Counted(growth.unknown_classes, "class", "classes"))});
+    section.blocks.emplace_back(Line{fmt::format("Not compared: {} that only one report lists.",
+                                                 Counted(growth.unknown_classes, "class", "classes"))});
   }
   return section;
 }

@@ -38,8 +38,8 @@ Footprint Measure(const JavaProcess& jvm) {
 
 void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
   const bool jvmti = number % 10 == 1;
-  const Json report =
-      jvm.Ask(std::string("top=0,class=Marker,maxpause=none") + (jvmti ? ",engine=jvmti" : ""));
+  const Json report = jvm.Ask(std::string("top=0,class=Marker,maxpause=none") +
+                              (jvmti ? ",engine=jvmti" : "") + (number % 4 == 1 ? ",suspects" : ""));
   const bool snapshot = !jvmti && config.CanSnapshot();
   Require(report["complete"] == true && (report["engine"] == "snapshot") == snapshot,
           report["warnings"].dump() + '\n' + jvm.Err());
