@@ -16,7 +16,7 @@ namespace heapcensus::agent {
 namespace {
 
 // Neither has a destructor, so both outlast the start of the process's exit.
-std::mutex turn;
+std::timed_mutex turn;
 std::uint64_t numbered_reports = 0;
 
 std::string PathFor(const Report& report, const std::string& pattern) {
@@ -32,7 +32,7 @@ bool Rescue(const Report& report, const Request& request) {
 
 }  // namespace
 
-std::mutex& ReportTurn() { return turn; }
+std::timed_mutex& ReportTurn() { return turn; }
 
 std::string PathNow(std::string_view pattern) {
   return ExpandFilePattern(pattern, {getpid(), FileTime(""), 0});

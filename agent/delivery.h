@@ -8,7 +8,7 @@ namespace heapcensus::agent {
 
 /// Held from the start of a report until it is written, so that reports keep their order and never
 /// interleave.
-std::mutex& ReportTurn();
+std::timed_mutex& ReportTurn();
 
 /// Writes the report where the request says, and returns that place. If that fails, the report goes to
 /// standard error and this throws. Hold the turn.

@@ -19,6 +19,8 @@ Answer Ask(Jvm jvm, const Request& request, const Occasion& occasion) {
   Question question = QuestionOf(request, occasion.trigger);
   question.wants_all_rows = true;
   question.request.timeout = std::min(request.timeout, occasion.timeout.value_or(request.timeout));
+  // The default protects a service that will go on.
+  if (occasion.ends_jvm && !request.max_pause) question.request.max_pause = request.timeout;
   if (occasion.locals != nullptr) {
     question.interest = Interest::kRetained;
     question.subjects = occasion.locals->Subjects();
@@ -85,6 +87,11 @@ std::shared_ptr<const Baseline> Fire(Jvm jvm, Arming& arming, const Occasion& oc
       for (const SubjectFinding& subject : answer.subjects) retained.push_back(subject.retained_bytes);
       report.call->locals = occasion.locals->Describe(retained);
     }
+    if (report.has_census && !report.shallow && report.census.totals.bytes < occasion.used_bytes / 10 * 9) {
+      report.notes.emplace_back(
+          "much of what was in use was garbage that the collection had not reached; only live objects are "
+          "counted");
+    }
     if (report.has_census) {
       Compare(arming, occasion, answer);
       baseline = arming.last;
@@ -98,6 +105,8 @@ std::shared_ptr<const Baseline> Fire(Jvm jvm, Arming& arming, const Occasion& oc
   return baseline;
 }
 
-Millis LongestHold(const Request& request) { return 2 * request.timeout + std::chrono::minutes(1); }
+Millis LongestHold(const Request& request) {
+  return std::max(request.timeout, Request().timeout) + request.timeout + std::chrono::minutes(1);
+}
 
 }  // namespace heapcensus::agent

@@ -12,6 +12,8 @@ struct Occasion {
   std::string cause = {};
   jthread failing = nullptr;  ///< Adds a thread dump that marks it.
   bool only_threads = false;
+  bool ends_jvm = false;
+  std::uint64_t used_bytes = 0;  ///< What a threshold saw.
   std::optional<Call> call = {};
   const FrameLocals* locals = nullptr;
   std::shared_ptr<const Baseline> since = {};  ///< To compare with, in place of the request's report before.

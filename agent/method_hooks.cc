@@ -6,9 +6,8 @@
 #include "agent/firing.h"
 #include "agent/hook_table.h"
 #include "agent/worker.h"
-#include "base/text.h"
+#include "hotspot/jvm_options.h"
 #include "jvmti/methods.h"
-#include "system/proc_file.h"
 
 namespace heapcensus::agent {
 namespace {
@@ -33,6 +32,23 @@ OpenCalls* CallsOfThread(jvmtiEnv& env) {
   void* calls = nullptr;
   Check(env.GetThreadLocalStorage(nullptr, &calls), "GetThreadLocalStorage");
   return static_cast<OpenCalls*>(calls);
+}
+
+void ForgetCalls(jvmtiEnv& env, jthread thread) {
+  for (const jvmtiEvent event :
+       {JVMTI_EVENT_METHOD_EXIT, JVMTI_EVENT_EXCEPTION, JVMTI_EVENT_EXCEPTION_CATCH}) {
+    SetEvent(env, event, false, thread);
+  }
+  const OpenCalls* calls = CallsOfThread(env);
+  Check(env.SetThreadLocalStorage(nullptr, nullptr), "SetThreadLocalStorage");
+  delete calls;
+}
+
+/// After `stop`, the breakpoints that would have closed this thread's calls are gone.
+bool ForgetCallsIfStopped(jvmtiEnv& env, jthread thread) {
+  const bool stopped = !The<Armory>().Get(Slot::kHooks) || The<Worker>().winding_down();
+  if (stopped) ForgetCalls(env, thread);
+  return stopped;
 }
 
 jint Depth(jvmtiEnv& env) {
@@ -72,6 +88,7 @@ void Entered(jvmtiEnv& env, JNIEnv& jni, jthread thread, jmethodID method, const
     Check(env.SetThreadLocalStorage(nullptr, calls.get()), "SetThreadLocalStorage");
     static_cast<void>(calls.release());
     SetEvent(env, JVMTI_EVENT_EXCEPTION, true, thread);
+    SetEvent(env, JVMTI_EVENT_EXCEPTION_CATCH, true, thread);
   }
   CallsOfThread(env)->push_back({method, Depth(env), at_entry});
 }
@@ -100,6 +117,7 @@ void JNICALL OnException(jvmtiEnv* env, JNIEnv* /*jni*/, jthread thread, jmethod
                          jlocation /*location*/, jobject /*exception*/, jmethodID catcher,
                          jlocation /*catch_location*/) {
   Diagnosed([&] {
+    if (ForgetCallsIfStopped(*env, thread)) return;
     const OpenCalls* calls = CallsOfThread(*env);
     if (calls == nullptr || calls->empty()) return;
     std::vector<jvmtiFrameInfo> callers(static_cast<std::size_t>(calls->back().depth - 1));
@@ -112,23 +130,25 @@ void JNICALL OnException(jvmtiEnv* env, JNIEnv* /*jni*/, jthread thread, jmethod
   });
 }
 
+/// Watching for exits keeps the thread in the interpreter. If the handler throws again, that is a new event.
+void JNICALL OnExceptionCatch(jvmtiEnv* env, JNIEnv* /*jni*/, jthread thread, jmethodID /*method*/,
+                              jlocation /*location*/, jobject /*exception*/) {
+  Diagnosed([&] { SetEvent(*env, JVMTI_EVENT_METHOD_EXIT, false, thread); });
+}
+
 void JNICALL OnMethodExit(jvmtiEnv* env, JNIEnv* jni, jthread thread, jmethodID method, jboolean threw,
                           jvalue value) {
   if (IsOwnWork()) return;
   Diagnosed([&] {
+    if (ForgetCallsIfStopped(*env, thread)) return;
     OpenCalls* calls = CallsOfThread(*env);
     if (!IsInnermostCall(*env, calls, method)) return;
     Occasion occasion;
     occasion.since = calls->back().at_entry;
     calls->pop_back();
     // An exception goes on without another event, and may leave an outer call too.
-    if (calls->empty() || threw == JNI_FALSE) SetEvent(*env, JVMTI_EVENT_METHOD_EXIT, false, thread);
-    if (calls->empty()) {
-      SetEvent(*env, JVMTI_EVENT_EXCEPTION, false, thread);
-      Check(env->SetThreadLocalStorage(nullptr, nullptr), "SetThreadLocalStorage");
-      delete calls;
-    }
-    if (!The<Armory>().Get(Slot::kHooks) || The<Worker>().winding_down()) return;
+    if (threw == JNI_FALSE) SetEvent(*env, JVMTI_EVENT_METHOD_EXIT, false, thread);
+    if (calls->empty()) ForgetCalls(*env, thread);
     const HookedMethod& hooked = *The<HookTable>().Find(method);
     occasion.call = Call{"", hooked.name, threw == JNI_TRUE, {}};
     const auto locals = std::make_shared<FrameLocals>(Jvm{*the_vm, *jni}, *env, method);
@@ -142,23 +162,21 @@ void JNICALL OnClassPrepare(jvmtiEnv* env, JNIEnv* /*jni*/, jthread /*thread*/, 
 }
 
 /// A debugger that comes later among the options would fail to start, and take the JVM with it.
-bool HasDebugger() {
-  const std::string options = ReadKernelFile("/proc/self/cmdline") + ReadKernelFile("/proc/self/environ");
-  for (const std::string_view entry : Split(options, '\0')) {
-    const bool is_read = entry.starts_with('-') || entry.starts_with("JAVA_TOOL_OPTIONS=") ||
-                         entry.starts_with("JDK_JAVA_OPTIONS=") || entry.starts_with("_JAVA_OPTIONS=");
-    const auto has = [&](std::string_view option) { return entry.find(option) != std::string_view::npos; };
-    if (is_read && (has("-agentlib:jdwp") || has("-Xrunjdwp"))) return true;
-  }
-  return false;
+bool HasDebugger(JavaVM& vm) {
+  const std::vector<std::string> options = hotspot::JvmOptions(vm);
+  return std::any_of(options.begin(), options.end(), [](const std::string& option) {
+    const std::string agent = option.substr(0, option.find('='));
+    return agent == "-agentlib:jdwp" || agent.starts_with("-Xrunjdwp") || agent.ends_with("/libjdwp.so");
+  });
 }
 
 jvmtiEnv& NewHookEnv(JavaVM& vm) {
-  if (HasDebugger()) throw Failure(StatusCode::kUnavailable, "this JVM has a debugger (jdwp)");
+  if (HasDebugger(vm)) throw Failure(StatusCode::kUnavailable, "this JVM has a debugger (jdwp)");
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassPrepare = OnClassPrepare;
   callbacks.Breakpoint = OnBreakpoint;
   callbacks.Exception = OnException;
+  callbacks.ExceptionCatch = OnExceptionCatch;
   callbacks.MethodExit = OnMethodExit;
   jvmtiCapabilities capabilities{};
   capabilities.can_generate_breakpoint_events = 1;
@@ -206,7 +224,8 @@ void ReportUnmatchedHooks() {
   if (!The<Armory>().Get(Slot::kHooks)) return;
   for (const std::string& hook : The<HookTable>().Unmatched()) {
     Diagnose(hook +
-             " matched no method of any class that was loaded; check the names, and source= if it is given");
+             " matched no method with code in any class that was loaded; check the names and source=, and "
+             "name the class that implements the method");
   }
 }
 

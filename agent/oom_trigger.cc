@@ -18,7 +18,8 @@ namespace {
 
 using Flags = hotspot::OutOfMemoryFlags;
 
-/// One kind of exhaustion. A lack of threads must not silence a later lack of heap.
+/// One kind of exhaustion. A lack of threads, or an array that is too long, must not silence a later lack of
+/// heap.
 struct Alarm {
   std::shared_future<void> report;
   bool running = false;
@@ -28,9 +29,14 @@ struct Alarm {
 struct State {
   std::mutex mutex;
   std::optional<Flags> flags;
-  Alarm memory;
-  Alarm threads;
+  std::array<Alarm, 4> alarms;
 };
+
+std::size_t KindOf(jint flags, std::string_view description) {
+  if ((flags & JVMTI_RESOURCE_EXHAUSTED_THREADS) != 0) return 0;
+  if ((flags & JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP) != 0) return 1;
+  return description.starts_with("Requested array size") ? 2 : 3;
+}
 
 [[noreturn]] void EndJvm(Flags::Action action, Then then, const char* description) {
   static std::atomic<bool> ending = false;
@@ -55,15 +61,16 @@ struct State {
 
 /// With the state's lock held.
 void StartReport(JNIEnv& jni, jvmtiEnv& env, const std::shared_ptr<Arming>& arming, Alarm& alarm,
-                 Occasion occasion, bool is_last) {
+                 Occasion occasion) {
   const LocalFrame frame(jni);
   jthread self = nullptr;
   Check(env.GetCurrentThread(&self), "GetCurrentThread");
-  occasion.cause += fmt::format(", in thread \"{}\"", ThreadName(jni, env, self));
+  const std::string name = ThreadName(jni, env, self);
+  occasion.cause += name.empty() ? ", in an unnamed thread" : ", in thread \"" + name + '"';
   occasion.failing = jni.NewWeakGlobalRef(self);
   CheckJni(jni, "NewWeakGlobalRef");
   alarm.report = The<Worker>().Post(
-      [arming, occasion, &alarm, is_last](Jvm jvm) {
+      [arming, occasion, &alarm](Jvm jvm) {
         Diagnosed([] {
           const std::lock_guard turn(ReportTurn());
           FlushCache();
@@ -72,7 +79,7 @@ void StartReport(JNIEnv& jni, jvmtiEnv& env, const std::shared_ptr<Arming>& armi
         jvm.jni.DeleteWeakGlobalRef(occasion.failing);
 
         const std::lock_guard lock(The<State>().mutex);
-        alarm.running = is_last;
+        alarm.running = occasion.ends_jvm;
         alarm.last_report = Clock::now();
       },
       Worker::Urgency::kUrgent);
@@ -92,12 +99,13 @@ void JNICALL OnResourceExhausted(jvmtiEnv* env, JNIEnv* jni, jint kinds, const v
   const Flags::Action action = state.flags && !no_threads ? state.flags->action() : Flags::Action::kNone;
   const bool ends = action != Flags::Action::kNone || request.then != Then::kContinue;
   Diagnosed([&] {
-    Alarm& alarm = no_threads ? state.threads : state.memory;
+    Alarm& alarm = state.alarms.at(KindOf(kinds, description));
     if (!alarm.running) {
       if (!ends && alarm.last_report && Since(*alarm.last_report) < request.cooldown) return;
       Occasion occasion{Trigger::kOom, std::string("java.lang.OutOfMemoryError: ") + description};
       occasion.only_threads = no_threads;
-      StartReport(*jni, *env, arming, alarm, occasion, ends);
+      occasion.ends_jvm = ends;
+      StartReport(*jni, *env, arming, alarm, occasion);
     }
     // Threads that fail meanwhile wait too: unwinding would free the evidence, or end the JVM.
     const std::shared_future<void> report = alarm.report;
@@ -143,7 +151,8 @@ void AwaitOutOfMemoryReport() {
   const std::shared_ptr<Arming> arming = The<Armory>().Get(Slot::kOom);
   const auto running = [] {
     const std::lock_guard lock(The<State>().mutex);
-    return The<State>().memory.running || The<State>().threads.running;
+    const auto& alarms = The<State>().alarms;
+    return std::any_of(alarms.begin(), alarms.end(), [](const Alarm& alarm) { return alarm.running; });
   };
   const Clock::time_point start = Clock::now();
   while (arming && running() && Since(start) < LongestHold(*arming->request)) {

@@ -24,7 +24,12 @@ void WriteLastReports() {
   worker.WindDown();
   const std::shared_ptr<Arming> exit = The<Armory>().Get(Slot::kExit);
   AwaitOutOfMemoryReport();
-  if (!worker.started() || (!exit && The<Records>().State().cached_reports == 0)) return;
+  if (!worker.started() || (!exit && The<Records>().State().cached_reports == 0)) {
+    // A report that is being written is not cut off.
+    StopCensuses(kHelperPatience);
+    if (std::unique_lock(ReportTurn(), kWritingPatience).owns_lock()) return;
+    throw Failure(StatusCode::kIoError, "a report is still being written, and the JVM exits without its end");
+  }
   // A request that gives a timeout means it for this report too.
   const auto timeout =
       exit && exit->request->timeout != Request().timeout ? exit->request->timeout : kExitTimeout;
@@ -45,9 +50,9 @@ void WriteLastReports() {
 }
 
 void JNICALL OnVmDeath(jvmtiEnv* /*env*/, JNIEnv* /*jni*/) {
+  Diagnosed(CloseSocket);
   Diagnosed(WriteLastReports);
   Diagnosed(ReportUnmatchedHooks);
-  Diagnosed(CloseSocket);
   Diagnosed([] { StopCensuses(kHelperPatience); });
 }
 

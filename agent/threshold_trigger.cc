@@ -65,11 +65,13 @@ class HeapWatch {
     const std::string cause = fmt::format(
         "{} in use after a collection, {} of the largest heap; the threshold is {}",
         ReadableBytes(heap.used_bytes), Share(heap.used_bytes, heap.max_bytes), ReadableBytes(limit));
+    Occasion occasion{Trigger::kThreshold, cause};
+    occasion.used_bytes = heap.used_bytes;
     // One waiting report says all that several would.
     if (waiting_.exchange(true)) return;
-    The<Worker>().Post([this, arming, cause](Jvm jvm) {
+    The<Worker>().Post([this, arming, occasion](Jvm jvm) {
       waiting_ = false;
-      Fire(jvm, *arming, {Trigger::kThreshold, cause});
+      Fire(jvm, *arming, occasion);
     });
   }
 
@@ -89,15 +91,18 @@ class HeapWatch {
 
 }  // namespace
 
+void CheckThreshold(JavaVM& vm, Threshold threshold) {
+  const std::uint64_t largest = ReadHeapUsage(AttachedJvm(vm), *NewEnv(vm)).max_bytes;
+  if (threshold.bytes < largest) return;
+  throw Failure(StatusCode::kBadRequest,
+                "a threshold of {} can never be reached, since the heap holds at most {}; lower it",
+                ReadableBytes(threshold.bytes), ReadableBytes(largest));
+}
+
 void ArmThreshold(JavaVM& vm, const std::shared_ptr<Arming>& arming) {
   const Threshold threshold = arming->request->threshold.value();
   if (threshold.is_none()) return The<Armory>().Disarm(Slot::kThreshold);
-  const std::uint64_t largest = ReadHeapUsage(AttachedJvm(vm), *NewEnv(vm)).max_bytes;
-  if (threshold.bytes >= largest) {
-    Diagnose(
-        fmt::format("the threshold of {} will never be reached, since the heap holds at most {}; lower it",
-                    ReadableBytes(threshold.bytes), ReadableBytes(largest)));
-  }
+  CheckThreshold(vm, threshold);
   The<HeapWatch>().Start(vm);
   The<Armory>().Arm(Slot::kThreshold, arming, [] { The<HeapWatch>().Enable(false); });
   The<HeapWatch>().Enable(true);

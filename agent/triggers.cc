@@ -55,6 +55,7 @@ std::vector<Report> Serve(JavaVM& vm, const Request& request, const std::string&
   if (request.command != Command::kHelp) RefuseIdleOptions(request);
   if (!NamesTrigger(request)) return RunNow(vm, request, caller);
   if (ArmsAnything(request)) ThrowIfFailed(CheckDestination(request));
+  if (request.threshold) CheckThreshold(vm, *request.threshold);
   if (request.socket) OpenSocket(vm, *request.socket, Serve);
   ArmTriggers(vm, std::make_shared<Arming>(request, text));
   return {StatusReport(caller.trigger)};

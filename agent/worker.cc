@@ -48,8 +48,11 @@ void Worker::Step(Jvm jvm) {
   const std::vector<Chore> chores = winding_down_ ? std::vector<Chore>() : chores_;
   lock.unlock();
   Millis idle = kNoTimeLimit;
-  for (const Chore& chore : chores) idle = std::min(idle, chore(jvm));
-  if (!RunOne(jvm, Urgency::kUrgent) && !RunOne(jvm, Urgency::kRoutine)) bell_.Wait(idle);
+  for (const Chore& chore : chores) {
+    idle = std::min(idle, chore(jvm));
+    if (RunOne(jvm, Urgency::kUrgent)) return;
+  }
+  if (!RunOne(jvm, Urgency::kRoutine)) bell_.Wait(idle);
 }
 
 }  // namespace heapcensus::agent

@@ -13,7 +13,6 @@
 #include "control/unix_socket.h"
 #include "report/formats.h"
 #include "request/grammar.h"
-#include "system/proc_file.h"
 
 namespace heapcensus::cli {
 namespace {
@@ -127,7 +126,7 @@ class Visit {
 
   /// Where the heap or the process has no room for a thread, the attach listener does the work.
   std::vector<Report> AskWithoutChannel(const std::string& request) {
-    const std::string ours = workspace_->Ours("report.json");
+    workspace_->Ours("report.json");
     const Result<Request> parsed = ParseRequest(request);
     const bool arms = parsed.ok() && NamesTrigger(*parsed);
     // The file is JSON, so a page's further sections must be asked for by name.
@@ -145,7 +144,7 @@ class Visit {
           "error says why",
           jvm_.pid);
     }
-    const std::string answer = ReadKernelFile(ours);
+    const std::string answer = workspace_->Read("report.json");
     return answer.empty() ? std::vector<Report>() : ReportsIn(answer);
   }
 

@@ -88,7 +88,7 @@ void Diff(const Arguments& arguments) {
                r.shallow == after.shallow;
       });
   if (files.size() == 1 && before == first.end() - 1) {
-    throw Failure(kBad, "{} has only one {} of its last JVM; give a second file", files[0],
+    throw Failure(kBad, "{} has only one {} report of its last JVM; give a second file", files[0],
                   SpecOf(after.command).name);
   }
 

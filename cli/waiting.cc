@@ -39,7 +39,7 @@ Waiting::~Waiting() {
 bool Waiting::Tick(int descriptor) {
   pollfd readable{descriptor, POLLIN, 0};
   const bool ready = interrupted == 0 && poll(&readable, 1, descriptor < 0 ? 10 : 100) > 0;
-  if (interrupted != 0) throw Failure(kInterrupted, "interrupted; the work in the JVM is cancelled");
+  if (interrupted != 0) throw Failure(kInterrupted, "interrupted");
   const char* terminal = std::getenv("TERM");
   if (!ready && Since(start_) > Millis(200) && isatty(STDERR_FILENO) == 1 &&
       (terminal == nullptr || std::string_view(terminal) != "dumb")) {

@@ -1,6 +1,7 @@
 #include "cli/workspace.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -11,7 +12,6 @@
 #include "base/text.h"
 #include "cli/errors.h"
 #include "heapcensus/output.h"
-#include "system/proc_file.h"
 
 namespace heapcensus::cli {
 namespace {
@@ -30,6 +30,10 @@ Descriptor OpenInRoot(const Descriptor& root, const std::string& path) {
 
 AsJvmUser::AsJvmUser(const JvmProcess& jvm) {
   if (uid_ != 0) return;
+  groups_.resize(static_cast<std::size_t>(std::max(getgroups(0, nullptr), 0)));
+  // A user namespace may forbid the change; its groups then mean nothing outside.
+  if (getgroups(static_cast<int>(groups_.size()), groups_.data()) <= 0 || setgroups(0, nullptr) != 0)
+    groups_.clear();
   if (setegid(jvm.gid) != 0 || seteuid(jvm.uid) != 0) {
     throw Failure(kUnreachable, "cannot act as uid {} ({}); run heapcensus as that user", jvm.uid,
                   ErrnoText(errno));
@@ -38,7 +42,11 @@ AsJvmUser::AsJvmUser(const JvmProcess& jvm) {
 
 AsJvmUser::~AsJvmUser() {
   // The report must not be written with another's rights.
-  if (uid_ == 0 && (seteuid(uid_) != 0 || setegid(gid_) != 0)) _exit(static_cast<int>(StatusCode::kInternal));
+  if (uid_ != 0) return;
+  if (seteuid(uid_) != 0 || setegid(gid_) != 0 ||
+      (!groups_.empty() && setgroups(groups_.size(), groups_.data()) != 0)) {
+    _exit(static_cast<int>(StatusCode::kInternal));
+  }
 }
 
 Descriptor OpenFolderOf(const JvmProcess& jvm, const std::string& path) {
@@ -78,6 +86,15 @@ Workspace::~Workspace() {
 
 std::string Workspace::Ours(const std::string& name) {
   return PathThrough(folder_, files_.emplace_back(name));
+}
+
+std::string Workspace::Read(const std::string& name) const {
+  constexpr off_t kLargest = 1 << 30;
+  const Descriptor file(openat(folder_.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > kLargest) return "";
+  std::string bytes(static_cast<std::size_t>(status.st_size), 0);
+  return read(file.get(), bytes.data(), bytes.size()) == status.st_size ? bytes : "";
 }
 
 std::string Workspace::PlaceLibrary(const Descriptor& library) {

@@ -7,8 +7,8 @@
 
 namespace heapcensus::cli {
 
-/// While it lives, we act as the JVM's user: JDK 8 admits no other, and whatever a container has planted in
-/// its files then meets no more rights than it has itself.
+/// While it lives, we act as the JVM's user: JDK 8 admits no other. That user may be root, so what lies in a
+/// container's files is still never followed or trusted.
 class AsJvmUser {
  public:
   explicit AsJvmUser(const JvmProcess& jvm);
@@ -18,6 +18,7 @@ class AsJvmUser {
  private:
   uid_t uid_ = geteuid();
   gid_t gid_ = getegid();
+  std::vector<gid_t> groups_;
 };
 
 /// Opens a folder as the JVM sees it. Its symbolic links cannot lead out of its own root. Invalid on failure.
@@ -38,6 +39,8 @@ class Workspace {
   std::string Ours(const std::string& name);
   std::string Theirs(const std::string& name) const { return "/tmp/" + name_ + '/' + name; }
 
+  /// What the JVM has written there; empty if that is no plain file of a sane size.
+  std::string Read(const std::string& name) const;
   /// Returns the JVM's path of the copy.
   std::string PlaceLibrary(const Descriptor& library);
 

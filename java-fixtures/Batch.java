@@ -62,6 +62,24 @@ public class Batch {
         return value;
     }
 
+    /** Exceptions pass through a hooked method and through native code, and then there is work to do. */
+    static long survives() {
+        try {
+            fail();
+        } catch (IllegalStateException expected) {
+            try {
+                Batch.class.getDeclaredMethod("fail").invoke(null);
+            } catch (ReflectiveOperationException wrapped) {
+                return crunch(200_000);
+            }
+        }
+        return 0;
+    }
+
+    static Object stopsHooks() {
+        return heapcensus.HeapCensus.run("stop").trim();
+    }
+
     static Object call(String name) {
         switch (name) {
             case "run": return new Batch().run(new byte[50_000], 300, null).size();
@@ -73,6 +91,8 @@ public class Batch {
             case "time":
                 long start = System.nanoTime();
                 return crunch(2_000_000) == 0 ? 0 : (System.nanoTime() - start) / 1e6;
+            case "survives": return survives();
+            case "stop": return stopsHooks();
             case "virtual": return onVirtualThread();
             default:
                 try {

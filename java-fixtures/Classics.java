@@ -23,6 +23,17 @@ public class Classics {
         public void run() {}
     }
 
+    static final class Orders {
+        final Map<Integer, Payload> byId = new java.util.HashMap<>();
+        final List<Payload> audit = new LinkedList<>();
+    }
+
+    /** As a web server's threads are. */
+    static final class TaskThread extends Thread {
+        TaskThread(Runnable work) { super(work, "pool-1-thread-of-many"); }
+    }
+
+    static final Orders ORDERS = new Orders();
     static final Map<Integer, Payload> CACHE = new LinkedHashMap<>();
     static final Map<Integer, Payload> SORTED = new TreeMap<>();
     static final List<Payload> LINKED = new LinkedList<>();
@@ -38,7 +49,8 @@ public class Classics {
     }
 
     static void threadLocals(int threads) throws InterruptedException {
-        ExecutorService workers = Executors.newFixedThreadPool(threads);
+        ExecutorService workers = threads > 10
+                ? Executors.newFixedThreadPool(threads, TaskThread::new) : Executors.newFixedThreadPool(threads);
         CountDownLatch done = new CountDownLatch(threads);
         for (int i = 0; i < threads; i++) {
             workers.execute(() -> {
@@ -98,6 +110,17 @@ public class Classics {
             case "cache": for (int i = 0; i < 20_000; i++) CACHE.put(i, new Payload()); break;
             case "sorted": for (int i = 0; i < 20_000; i++) SORTED.put(i, new Payload()); break;
             case "linked": fill(LINKED, 20_000); break;
+            case "twice":
+                fill(ORDERS.audit, 20_000);
+                for (Payload order : ORDERS.audit) ORDERS.byId.put(ORDERS.byId.size(), order);
+                break;
+            case "pollers":
+                for (int i = 0; i < 5; i++) {
+                    Thread poller = new Thread(() -> Console.holdForever(null, new CountDownLatch(1)), "poller");
+                    poller.setContextClassLoader(Redeployer.deploy("Plugin").getConstructor().newInstance().getClass().getClassLoader());
+                    poller.start();
+                }
+                break;
             case "listeners": for (int i = 0; i < 1000; i++) BUS.listeners.add(new Window()); break;
             case "threadlocals": threadLocals(4); break;
             case "threadlocals-wide": threadLocals(100); break;

@@ -39,6 +39,7 @@ public class Exhaust {
         String[] words = line.split(" ");
         switch (words[0]) {
             case "heap": readAll(); break;
+            case "array": sink = new byte[Integer.MAX_VALUE]; break;
             case "together": failTogether(); break;
             case "thread": new Thread(null, () -> {}, "huge", 1L << 50).start(); break;
             case "metaspace":

@@ -68,7 +68,7 @@ need_promtool() {
   fi
 }
 
-# jdk_home [FOLDER]: the JDK that the build found.
+# jdk_home FOLDER: the JDK that the build there found.
 jdk_home() {
-  sed -n 's/^JDK_HOME:[A-Z]*=//p' "${1:-build}/CMakeCache.txt"
+  sed -n 's/^JDK_HOME:[A-Z]*=//p' "$1/CMakeCache.txt"
 }

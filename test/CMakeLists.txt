@@ -8,7 +8,7 @@ add_custom_command(
   OUTPUT ${PROJECT_BINARY_DIR}/fixtures/Shop.class
   COMMAND ${javac} -g -implicit:none -sourcepath ${PROJECT_SOURCE_DIR}/java-api
           -d ${PROJECT_BINARY_DIR}/fixtures ${fixtures}
-  COMMAND ${javac} -g:none -cp ${PROJECT_BINARY_DIR}/fixtures
+  COMMAND ${javac} -g:none -implicit:none -sourcepath ${PROJECT_SOURCE_DIR}/java-api -cp ${PROJECT_BINARY_DIR}/fixtures
           -d ${PROJECT_BINARY_DIR}/stripped-fixtures ${PROJECT_SOURCE_DIR}/java-fixtures/Batch.java
   DEPENDS ${fixtures} ${api}
   COMMENT "Compiling the Java fixtures"

@@ -23,8 +23,9 @@ struct RootPath {
   std::string root;                  ///< `static`, or the kind of a RootRow.
   std::vector<std::string> threads;  ///< For `stack` and `thread`: the first few names.
   std::uint64_t thread_count = 0;
-  std::string method;  ///< For `stack`, where it is known.
-  bool soft = false;   ///< It passes a soft or finalizer reference, since no strong path exists.
+  bool more_threads = false;  ///< The count is from a sample, so there may be more.
+  std::string method;         ///< For `stack`, where it is known.
+  bool soft = false;          ///< It passes a soft or finalizer reference, since no strong path exists.
   std::vector<PathStep> steps;
 };
 
@@ -59,6 +60,7 @@ struct Suspect {
   std::uint64_t retained_count = 0;
   std::vector<ContentRow> contents;  ///< The largest classes among what they retain.
   RootPath path;
+  std::vector<RootPath> other_paths;  ///< Further fields that hold half of them or more.
 };
 
 /// A node of the dominator tree, with like objects merged and small nodes left out.

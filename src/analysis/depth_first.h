@@ -29,7 +29,7 @@ class DepthFirst {
   }
 
   template <class Visitor>
-  [[gnu::flatten]] void Run(Visitor& visitor) {
+  void Run(Visitor& visitor) {
     for (const Root& root : live_.heap.Roots()) {
       Follow(root.node, Edge{}, visitor);
       while (frames_.size() > 1) Step(visitor);

@@ -25,7 +25,8 @@ class RetainerGrouper {
                                 object.bytes,
                                 large_.Contains(node),
                                 live_.heap.IsClassObject(object),
-                                live_.IsLoader(object)};
+                                live_.IsLoader(object),
+                                live_.IsThread(object)};
     // Which of several references the search took is chance, and must not split a group.
     if (dominator != 0 && dominator == top - 1 && (!is_shared || member.is_large)) {
       member.field = live_.EdgeLabel(search_[dominator].node, edge, node);

@@ -21,11 +21,10 @@ class HolderSearch {
 
   void FindSuspects(Census& census, RetainerTree::Limits limits = {}) {
     const RetainerTree tree = GroupRetainers(live_, dominators(), limits);
-    census.suspects = heapcensus::FindSuspects(tree, live_.labels, [&](const std::vector<Node>& samples) {
-      PathQuery<Heap> query(live_, paths());
-      for (const Node node : samples) query.Add(node, 1);
-      return query.Finish(1);
-    });
+    census.suspects =
+        heapcensus::FindSuspects(tree, live_.labels,
+                                 {[&](const std::vector<Node>& nodes) { return Shortest(nodes); },
+                                  [&](const std::vector<Node>& nodes) { return ByEveryReferrer(nodes); }});
     census.retainers = tree.Export(RetainerTree::kTop, live_.labels);
   }
 
@@ -90,6 +89,36 @@ class HolderSearch {
   }
 
  private:
+  // For the many shapes of a mixed group.
+  static constexpr std::uint32_t kShapesCompared = 32;
+
+  Paths Shortest(const std::vector<Node>& nodes) {
+    PathQuery<Heap> query(live_, paths());
+    for (const Node node : nodes) query.Add(node, 1);
+    return query.Finish(kShapesCompared);
+  }
+
+  Paths ByEveryReferrer(const std::vector<Node>& nodes) {
+    NodeSet wanted(live_.heap.NodeLimit(), live_.heap.SpareNodeBits());
+    for (const Node node : nodes) wanted.Insert(node);
+    PathQuery<Heap> query(live_, paths());
+    Pacer pacer(live_.supervisor);
+    std::vector<std::pair<Node, Edge>> found;
+    live_.marks.live.ForEach([&](Node from) {
+      pacer.Step();
+      const auto object = live_.heap.Read(from);
+      std::uint32_t position = 0;
+      do {
+        position = live_.heap.ForEachEdge(object, position, [&](Node to, Edge edge) {
+          if (edge.kind <= EdgeKind::kElement && wanted.Contains(to)) found.emplace_back(to, edge);
+        });
+      } while (position != 0);
+      for (const auto& [to, edge] : found) query.AddThrough(from, edge, to);
+      found.clear();
+    });
+    return query.Finish(kShapesCompared);
+  }
+
   const Dominators<Heap>& dominators() {
     if (dominators_) return *dominators_;
     live_.supervisor.RequireMemory(EstimateDominatorsMemory(live_.marks), "finding dominators");

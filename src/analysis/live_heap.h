@@ -32,11 +32,16 @@ class LiveHeap {
       total.count += marks.by_class[id].count;
       total.bytes += marks.by_class[id].bytes;
     }
+    for (const Root& root : heap.Roots()) {
+      if (root.kind == RootKind::kThread) facts_[heap.Read(root.node).class_id].is_thread = true;
+    }
   }
 
   bool IsLive(Node node) const { return node != kNoNode && marks.live.Contains(node); }
   Node ClassObject(ClassId id) const { return facts_[id].object; }
   bool IsLoader(const Object& object) const { return facts_[object.class_id].is_loader; }
+
+  bool IsThread(const Object& object) const { return facts_[object.class_id].is_thread; }
 
   /// The class that a Class object stands for, else kNoClass.
   ClassId Described(Node node, const Object& object) const {
@@ -83,6 +88,7 @@ class LiveHeap {
     Label name = 0;
 
     bool is_loader = false;
+    bool is_thread = false;
     std::vector<std::pair<std::uint32_t, Label>> fields;
   };
 

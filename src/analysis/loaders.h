@@ -38,7 +38,7 @@ class LoaderTable {
   ClassId count() const { return static_cast<ClassId>(rows_.size()); }
 
   template <class Visit>
-  void ForEachGroup(Node node, const typename Heap::Object& object, Visit&& visit) const {
+  [[gnu::noinline]] void ForEachGroup(Node node, const typename Heap::Object& object, Visit&& visit) const {
     visit(loader_of_class_[object.class_id]);
     if (const ClassId described = live_.Described(node, object); described != live_.kNoClass) {
       visit(loader_of_class_[described]);

@@ -23,6 +23,13 @@ class PathQuery {
     shapes_.Count(place[0], ThreadOf(place), bytes);
   }
 
+  /// Counts a path that ends in this edge, though it need not be the shortest.
+  void AddThrough(Node from, Edge edge, Node to) {
+    const KeyIndex::Key place = places_[PlaceOf(from)];
+    shapes_.Count(shapes_.Step(place[0], live_.EdgeLabel(from, edge, to), Type(to), false), ThreadOf(place),
+                  1);
+  }
+
   Paths Finish(std::uint32_t top) const {
     return shapes_.Finish(top, [&](Node thread) { return live_.heap.ThreadName(thread); });
   }

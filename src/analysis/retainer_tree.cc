@@ -40,6 +40,7 @@ RetainerTree::Id RetainerTree::Add(Id above, const Member& member) {
                          static_cast<std::uint8_t>(member.is_large ? 0 : parent.depth_below_large + 1),
                          member.is_class,
                          member.is_loader,
+                         member.is_thread,
                          member.is_local});
     }
   }

@@ -30,6 +30,7 @@ class RetainerTree {
     bool is_large = false;
     bool is_class = false;
     bool is_loader = false;
+    bool is_thread = false;
     bool is_local = false;  ///< A stack holds it.
   };
 
@@ -41,6 +42,7 @@ class RetainerTree {
     std::uint8_t depth_below_large;
     bool is_class;
     bool is_loader;
+    bool is_thread;
     bool is_local;
   };
 

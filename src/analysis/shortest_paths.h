@@ -75,7 +75,7 @@ class ShortestPaths {
     queue_.push_back(node);
   }
 
-  [[gnu::flatten]] void Spread() {
+  void Spread() {
     for (; !queue_.empty(); queue_.pop_front()) {
       pacer_.Step();
       live_.heap.Prefetch(queue_.soon());

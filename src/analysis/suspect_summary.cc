@@ -48,37 +48,77 @@ std::string Through(const Steps& steps, std::size_t origin, std::size_t containe
   return in_a_field ? Short(steps[container - 1].name) + '.' + steps[container].field : "";
 }
 
-}  // namespace
+struct Blame {
+  std::string holder;
+  std::string through;  ///< With its leading comma, or empty.
+  std::size_t container = 0;
+  bool via_loader = false;
+};
 
-std::string Summarise(const Suspect& suspect, const SuspectContext& context) {
-  const Steps& steps = suspect.path.steps;
+Blame BlameOf(const RootPath& path) {
+  const Steps& steps = path.steps;
   const auto first_static = std::find_if(steps.begin(), steps.end(), IsStatic);
   // Where the path reaches a class through its loader, as in an application server, the field is the news.
   const bool via_loader = first_static != steps.end() && first_static != steps.begin() &&
-                          std::prev(first_static)->field == "(loaded class)" && context.loaders_inside == 0;
+                          std::prev(first_static)->field == "(loaded class)";
   const std::size_t origin = via_loader ? static_cast<std::size_t>(first_static - steps.begin()) : 0;
   const std::size_t container = std::max(ContainerStep(steps), origin);
-  const std::string holder = via_loader ? first_static->field : OriginText(suspect.path);
   const std::string through = Through(steps, origin, container);
-  const std::string amount =
-      fmt::format("{} of the heap ({})", Share(suspect.retained_bytes, context.heap_bytes),
-                  ReadableBytes(suspect.retained_bytes));
-  const std::string objects = suspect.count == 1
-                                  ? "one " + Short(steps[container].name)
-                                  : Grouped(suspect.count) + " instances of " + Short(steps[container].name);
-  const bool plural = !via_loader && suspect.path.root == "thread" && suspect.path.thread_count > 1;
-  std::string text =
-      context.one_way
-          ? fmt::format("{} {} {} in {}", holder, plural ? "hold" : "holds", amount, objects)
-          : fmt::format("{} instances of {} retain {}. They are held in several ways, most of all by {}",
-                        Grouped(suspect.count), Short(suspect.name), amount, holder);
-  if (!through.empty()) text += ", through " + through;
-  text += suspect.path.soft ? ", though only by a soft or finalizer reference." : ".";
+  return {via_loader ? first_static->field : OriginText(path), through.empty() ? "" : ", through " + through,
+          container, via_loader};
+}
+
+std::string Objects(std::uint64_t count, const std::string& name) {
+  if (name == "jdk.internal.vm.StackChunk")
+    return Counted(count, "stack of a virtual thread", "stacks of virtual threads");
+  return count == 1 ? "one " + Short(name) : Grouped(count) + " instances of " + Short(name);
+}
+
+/// The sentences after the first.
+std::string Remarks(const Suspect& suspect, const SuspectContext& context, const Blame& blame) {
+  std::string text;
+  for (const RootPath& other : suspect.other_paths) {
+    text += fmt::format(" {} also held by {}.", suspect.count == 1 ? "It is" : "They are", HolderText(other));
+  }
+  if (context.element_count > 1) {
+    text += fmt::format(" Most of that is retained by {}.",
+                        Objects(context.element_count, context.element_class));
+  }
+  if (blame.via_loader && context.class_copies > 1) {
+    text += fmt::format(" Its class is in {} class loaders, kept alive by {}.", Grouped(context.class_copies),
+                        OriginText(suspect.path));
+  }
   if (context.loaders_inside > 0) {
     text += fmt::format(" That keeps {} alive.",
                         Counted(context.loaders_inside, "class loader", "class loaders"));
   }
+  if (blame.holder.starts_with("static java.lang.ref.Finalizer.")) {
+    text += " These objects wait for finalize(); see whether the Finalizer thread is stuck.";
+  } else if (suspect.path.soft) {
+    text += " The path has a soft reference, which the JVM may clear.";
+  }
   return text;
+}
+
+}  // namespace
+
+std::string HolderText(const RootPath& path) {
+  const Blame blame = BlameOf(path);
+  return blame.holder + blame.through;
+}
+
+std::string Summarise(const Suspect& suspect, const SuspectContext& context) {
+  const Blame blame = BlameOf(suspect.path);
+  const std::string amount =
+      fmt::format("{} of the heap ({})", Share(suspect.retained_bytes, context.heap_bytes),
+                  ReadableBytes(suspect.retained_bytes));
+  const bool plural = !blame.via_loader && suspect.path.root == "thread" && suspect.path.thread_count > 1;
+  const std::string first =
+      context.one_way ? fmt::format("{} {} {} in {}", blame.holder, plural ? "hold" : "holds", amount,
+                                    Objects(suspect.count, suspect.path.steps[blame.container].name))
+                      : fmt::format("{} retain {}. They are held in several ways, most of all by {}",
+                                    Objects(suspect.count, suspect.name), amount, blame.holder);
+  return first + blame.through + '.' + Remarks(suspect, context, blame);
 }
 
 }  // namespace heapcensus

@@ -1,102 +1,89 @@
 #include "analysis/suspects.h"
 
 #include <algorithm>
+#include <set>
 
+#include "analysis/accumulation.h"
 #include "analysis/suspect_summary.h"
 #include "base/java_names.h"
+#include "report/phrases.h"
 
 namespace heapcensus {
 namespace {
 
 using Id = RetainerTree::Id;
 
-constexpr std::uint64_t kFewObjects = 64;
 constexpr std::size_t kContentRows = 6;
-
-/// Goes down the tree from every heavy group, for as long as the memory stays together.
-class Descent {
- public:
-  struct Point {
-    std::vector<Id> groups;
-    std::uint64_t weight;  ///< What they retain, less the points below them.
-  };
-
-  Descent(const RetainerTree& tree, const Labels& labels) : tree_(tree), labels_(labels) {
-    for (const Id id : Heavy(RetainerTree::kTop)) Visit(id);
-  }
-
-  const std::vector<Point>& points() const { return points_; }
-
- private:
-  bool IsHeavy(std::uint64_t bytes) const { return bytes * 10 > tree_[RetainerTree::kTop].retained.bytes; }
-  bool Alike(Id a, Id b) const { return tree_.Type(a) == tree_.Type(b) && tree_.Field(a) == tree_.Field(b); }
-
-  std::vector<Id> Heavy(Id id) const {
-    std::vector<Id> heavy;
-    for (const Id child : tree_.Children(id)) {
-      if (IsHeavy(tree_[child].retained.bytes) && !tree_.IsFlat(child)) heavy.push_back(child);
-    }
-    return heavy;
-  }
-
-  /// A list whose links are of several classes.
-  bool StartsChain(Id id) const {
-    int repeats = 0;
-    for (Id at = id; !tree_.Children(at).empty() && repeats < 4;) {
-      at = tree_.Children(at).front();
-      if (!IsHeavy(tree_[at].retained.bytes)) break;
-      repeats += tree_.Type(at) == tree_.Type(id) ? 1 : 0;
-    }
-    return repeats == 4;
-  }
-
-  /// Whether `child` is where `id` spreads its memory over many like objects.
-  bool FansOut(Id id, Id child) const {
-    // Classes, loaders and stacks only lead to a leak.
-    if (tree_[id].is_class || tree_[id].is_loader || tree_[child].is_local) return false;
-    const std::span<const Id> all = tree_.Children(id);
-    const bool has_twin = std::any_of(all.begin(), all.end(), [&](Id other) {
-      return other != child && Alike(other, child) &&
-             tree_[other].retained.bytes * 4 > tree_[child].retained.bytes;
-    });
-    const std::uint64_t count = tree_[id].own.count;
-    return has_twin || tree_[child].own.count > count + std::max<std::uint64_t>(count / 2, 2);
-  }
-
-  void Visit(Id id) {
-    const RetainerTree::Group& group = tree_[id];
-    std::vector<Id> onward = Heavy(id);
-    std::erase_if(onward, [&](Id child) { return FansOut(id, child); });
-    std::uint64_t onward_bytes = 0;
-    for (const Id child : onward) onward_bytes += tree_[child].retained.bytes;
-    const bool single = group.own.count == 1;
-    // Many objects of the application's own class say more than anything that they hold.
-    const bool telling = group.own.count > kFewObjects && !IsJdkName(labels_[group.class_name]);
-    if (StartsChain(id) || telling || (!single && onward_bytes * 10 < group.retained.bytes * 7)) {
-      onward.clear();
-      onward_bytes = 0;
-    }
-    for (const Id child : onward) Visit(child);
-    const std::uint64_t left = group.retained.bytes - onward_bytes;
-    if (IsHeavy(left) && (single || onward.empty())) points_.push_back({{id}, left});
-  }
-
-  const RetainerTree& tree_;
-  const Labels& labels_;
-  std::vector<Point> points_;
-};
-
-bool SameShape(const RootPath& a, const RootPath& b) {
-  return a.root == b.root && a.method == b.method &&
-         std::equal(
-             a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(),
-             [](const PathStep& x, const PathStep& y) { return x.field == y.field && x.name == y.name; });
-}
+constexpr std::size_t kOtherPaths = 3;
 
 std::vector<Node> SamplesOf(const RetainerTree& tree, const std::vector<Id>& groups) {
   std::vector<Node> samples;
   for (const Id id : groups) samples.insert(samples.end(), tree.Samples(id).begin(), tree.Samples(id).end());
   return samples;
+}
+
+/// Looks through the JDK's collections for the application's objects that retain most of each group.
+void FindElements(const RetainerTree& tree, const Labels& labels, const std::vector<Id>& groups,
+                  SuspectContext& context) {
+  for (const Id group : groups) {
+    const auto is_element = [&](Id id) {
+      const std::string& name = labels[tree[id].class_name];
+      return !IsJdkName(name) && !name.ends_with("[]");
+    };
+    Id at = group;
+    while (!is_element(at) && !tree.Children(at).empty()) at = tree.Children(at).front();
+    const std::string& name = labels[tree[at].class_name];
+    const bool most = !tree.IsFlat(at) && tree[at].retained.bytes * 2 > tree[group].retained.bytes;
+    if (at == group || !is_element(at) || !most || (group != groups[0] && name != context.element_class)) {
+      context.element_count = 0;
+      return;
+    }
+    context.element_count += tree[at].own.count;
+    context.element_class = name;
+  }
+}
+
+/// How many Class objects of one name the groups hang from.
+std::uint64_t ClassCopies(const RetainerTree& tree, const std::vector<Id>& groups) {
+  std::set<Id> classes;
+  for (Id at : groups) {
+    while (at != RetainerTree::kTop && !tree[at].is_class) at = tree.Parent(at);
+    if (at != RetainerTree::kTop) classes.insert(at);
+  }
+  std::uint64_t copies = 0;
+  for (const Id id : classes) copies += tree[id].own.count;
+  return copies;
+}
+
+/// Clearing one field frees nothing that another holds too, so a suspect that several hold names them.
+void FindHolders(const RetainerTree& tree, const std::vector<Id>& groups, const SamplePaths& paths_of,
+                 Suspect& suspect, SuspectContext& context) {
+  const std::vector<Node> samples = SamplesOf(tree, groups);
+  const Paths shortest = paths_of.shortest(samples);
+  suspect.path = shortest.paths.at(0).path;
+  const std::string holder = HolderText(suspect.path);
+  std::uint64_t alike = 0;
+  for (const HeldPath& held : shortest.paths) alike += HolderText(held.path) == holder ? held.count : 0;
+  context.one_way = alike * 10 >= shortest.count * 9;
+
+  const std::set<Node> distinct(samples.begin(), samples.end());
+  const bool sampled = distinct.size() < suspect.count;
+  suspect.path.more_threads = sampled && suspect.path.thread_count > 1;
+  const RetainerTree::Group& group = tree[groups[0]];
+  if (tree.Field(groups[0]) != 0 || group.is_class || group.is_loader || group.is_thread) return;
+  std::set<std::string> named{holder};
+  for (HeldPath& held : paths_of.by_every_referrer({distinct.begin(), distinct.end()}).paths) {
+    const std::vector<PathStep>& steps = held.path.steps;
+    const bool from_within = !steps.back().repeats.empty() ||
+                             std::any_of(steps.begin(), steps.end() - 1,
+                                         [&](const PathStep& step) { return step.name == suspect.name; });
+    const bool passing = held.path.root == "stack" && !sampled;
+    if (from_within || passing || held.count * 2 < distinct.size() ||
+        suspect.other_paths.size() == kOtherPaths)
+      continue;
+    held.path.more_threads = sampled && held.path.thread_count > 1;
+    if (named.insert(HolderText(held.path)).second) suspect.other_paths.push_back(std::move(held.path));
+  }
 }
 
 bool IsBelow(const RetainerTree& tree, Id low, Id high) {
@@ -105,12 +92,12 @@ bool IsBelow(const RetainerTree& tree, Id low, Id high) {
 }
 
 /// Eight threads that each leak an eighth of the heap in the same way are one suspect.
-std::vector<Descent::Point> Merged(const RetainerTree& tree, const std::vector<Descent::Point>& points,
-                                   const PathsOfSamples& paths_of) {
-  std::vector<Descent::Point> merged;
+std::vector<AccumulationPoint> Merged(const RetainerTree& tree, const std::vector<AccumulationPoint>& points,
+                                      const SamplePaths& paths_of) {
+  std::vector<AccumulationPoint> merged;
   std::vector<RootPath> shapes;
-  for (const Descent::Point& point : points) {
-    const RootPath shape = paths_of(SamplesOf(tree, point.groups)).paths.at(0).path;
+  for (const AccumulationPoint& point : points) {
+    const RootPath shape = paths_of.shortest(SamplesOf(tree, point.groups)).paths.at(0).path;
     std::size_t at = 0;
     const auto inside = [&](Id other) { return IsBelow(tree, other, point.groups[0]); };
     while (at < merged.size() &&
@@ -133,9 +120,9 @@ std::vector<Descent::Point> Merged(const RetainerTree& tree, const std::vector<D
 }  // namespace
 
 std::vector<Suspect> FindSuspects(const RetainerTree& tree, const Labels& labels,
-                                  const PathsOfSamples& paths_of) {
+                                  const SamplePaths& paths_of) {
   std::vector<Suspect> suspects;
-  for (const Descent::Point& point : Merged(tree, Descent(tree, labels).points(), paths_of)) {
+  for (const AccumulationPoint& point : Merged(tree, FindAccumulationPoints(tree, labels), paths_of)) {
     Suspect suspect;
     suspect.name = labels[tree.Type(point.groups[0])];
     for (const Id id : point.groups) {
@@ -150,12 +137,13 @@ std::vector<Suspect> FindSuspects(const RetainerTree& tree, const Labels& labels
       return std::tie(b.bytes, a.name) < std::tie(a.bytes, b.name);
     });
     suspect.contents.resize(std::min(suspect.contents.size(), kContentRows));
-    const Paths paths = paths_of(SamplesOf(tree, point.groups));
-    suspect.path = paths.paths.at(0).path;
-    const bool one_way = paths.paths[0].bytes * 10 >= paths.bytes * 9;
-    const bool is_loader = tree[point.groups[0]].is_loader;
-    suspect.summary =
-        Summarise(suspect, {tree[RetainerTree::kTop].retained.bytes, one_way, is_loader ? 0 : loaders});
+    SuspectContext context;
+    context.heap_bytes = tree[RetainerTree::kTop].retained.bytes;
+    context.loaders_inside = tree[point.groups[0]].is_loader ? 0 : loaders;
+    context.class_copies = ClassCopies(tree, point.groups);
+    FindElements(tree, labels, point.groups, context);
+    FindHolders(tree, point.groups, paths_of, suspect, context);
+    suspect.summary = Summarise(suspect, context);
     suspects.push_back(std::move(suspect));
   }
   return suspects;

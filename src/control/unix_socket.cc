@@ -1,5 +1,6 @@
 #include "control/unix_socket.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
@@ -57,10 +58,11 @@ Descriptor ListenAt(const std::string& path) {
       listen(listener.get(), kBacklog) != 0) {
     CannotListen(path, ErrnoText(errno));
   }
-  // A sandbox's kernel may not.
+  // A sandbox's kernel may not. Through a descriptor, since the name may have become a link by now.
+  const Descriptor made(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   struct stat file {};
-  if (lstat(path.c_str(), &file) == 0 && S_ISSOCK(file.st_mode) && (file.st_mode & 0777) != 0600 &&
-      chmod(path.c_str(), 0600) != 0) {
+  if (fstat(made.get(), &file) == 0 && S_ISSOCK(file.st_mode) && (file.st_mode & 0777) != 0600 &&
+      chmod(fmt::format("/proc/self/fd/{}", made.get()).c_str(), 0600) != 0) {
     CannotListen(path, ErrnoText(errno));
   }
   return listener;

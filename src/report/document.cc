@@ -53,7 +53,11 @@ Section ClassesSection(const Census& census) {
   };
   add_sum(census.rest, "; top:0 shows all");
   add_sum(census.filtered, ", filtered out");
-  return {"classes", "", {table}};
+  const bool all_zero = std::all_of(census.classes.begin(), census.classes.end(),
+                                    [](const ClassRow& row) { return row.count == 0; });
+  if (census.classes.empty() || !all_zero) return {"classes", "", {table}};
+  return {
+      "classes", "", {table, Line{"A row counts exactly its class, without subclasses or implementations."}}};
 }
 
 Section GrowthSection(const Growth& growth) {
@@ -79,7 +83,10 @@ Section GrowthSection(const Growth& growth) {
          fmt::format("({} changed)", Counted(growth.unlisted_classes, "other class", "other classes")),
          true});
   }
-  section.blocks.push_back(table.rows.empty() ? Block(Line{"No class changed."}) : Block(table));
+  section.blocks.push_back(table.rows.empty() ? Block(Line{growth.unknown_classes == 0
+                                                               ? "No class changed."
+                                                               : "No class that both reports list changed."})
+                                              : Block(table));
   if (growth.unknown_classes > 0) {
     section.blocks.emplace_back(Line{fmt::format("Not compared: {} that only one report lists.",
                                                  Counted(growth.unknown_classes, "class", "classes"))});

@@ -55,19 +55,13 @@ void AddPaths(Section& section, const Paths& paths, std::string_view one, std::s
                   ReadableBytes(bytes), Counted(count, one, many))});
 }
 
-bool SameWay(const RootPath& a, const RootPath& b) {
-  return a.root == b.root && a.threads == b.threads && a.method == b.method &&
-         std::equal(
-             a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(),
-             [](const PathStep& x, const PathStep& y) { return x.field == y.field && x.name == y.name; });
-}
-
 void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
   std::vector<std::pair<const LoaderRow*, std::size_t>> groups;
   for (const LoaderRow& row : rows) {
     if (!row.path) continue;
-    const auto same = std::find_if(groups.begin(), groups.end(),
-                                   [&](const auto& group) { return SameWay(*group.first->path, *row.path); });
+    const auto same = std::find_if(groups.begin(), groups.end(), [&](const auto& group) {
+      return SameShape(*group.first->path, *row.path);
+    });
     if (same != groups.end()) {
       ++same->second;
     } else if (groups.size() < kLoaderPathsShown) {
@@ -77,7 +71,7 @@ void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
   for (const auto& [row, others] : groups) {
     section.blocks.emplace_back(
         Heading{fmt::format("What keeps {}{} alive", row->name,
-                            others == 0 ? "" : " and " + Counted(others, "other", "others"))});
+                            others == 0 ? "" : fmt::format(" and {} more of these", others))});
     section.blocks.emplace_back(*row->path);
     if (row->duplicates.empty()) continue;
     section.blocks.emplace_back(
@@ -98,6 +92,9 @@ Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t tota
     const Suspect& suspect = suspects[i];
     section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary)});
     section.blocks.emplace_back(suspect.path);
+    for (const RootPath& other : suspect.other_paths)
+      section.blocks.insert(section.blocks.end(), {Line{"Also held by:"}, other});
+    if (suspect.retained_count == 1) continue;  // One large array.
     section.blocks.emplace_back(Line{fmt::format(
         "The memory accumulates in {}{}, which {} {}:",
         suspect.count == 1 ? "this " : Grouped(suspect.count) + " instances of ", suspect.name,

@@ -52,6 +52,7 @@ void Keys(auto& a, RootPath& path) {
   a("root", path.root);
   a.Maybe("threads", path.threads);
   a.Maybe("thread_count", path.thread_count);
+  a.Maybe("more_threads", path.more_threads);
   a.Maybe("method", path.method);
   a.Maybe("soft", path.soft);
   a("steps", path.steps);
@@ -85,6 +86,7 @@ void Keys(auto& a, Suspect& suspect) {
   a("retained_count", suspect.retained_count);
   a("contents", suspect.contents);
   a("path", suspect.path);
+  a.Maybe("other_paths", suspect.other_paths);
 }
 
 void Keys(auto& a, Retainer& node) {

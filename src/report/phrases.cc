@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/java_names.h"
 #include "base/text.h"
 #include "request/grammar.h"
@@ -55,17 +57,26 @@ std::string RootText(const RootRow& root) {
   if (root.kind == "stack") {
     return root.thread.empty() ? "other threads' stacks" : "the stack of thread \"" + root.thread + '"';
   }
-  if (root.kind == "thread") return "being running threads";
+  if (root.kind == "thread") return "the JVM, as running threads";
   if (root.kind == "jni_global") return "JNI global references";
   if (root.kind == "boot_loader") return "the boot class loader";
   return root.kind == "monitor" ? "locks in use" : "the JVM itself";
 }
 
+bool SameShape(const RootPath& a, const RootPath& b) {
+  return a.root == b.root && a.method == b.method &&
+         std::equal(
+             a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(),
+             [](const PathStep& x, const PathStep& y) { return x.field == y.field && x.name == y.name; });
+}
+
 std::string ThreadsText(const RootPath& path) {
-  if (path.threads.empty()) return Counted(path.thread_count, "unnamed thread", "unnamed threads");
+  const std::string at_least = path.more_threads ? "at least " : "";
+  if (path.threads.empty()) return at_least + Counted(path.thread_count, "unnamed thread", "unnamed threads");
   if (path.thread_count == 1) return "thread \"" + path.threads[0] + '"';
-  return fmt::format("{} threads (\"{}\"{})", Grouped(path.thread_count), fmt::join(path.threads, "\", \""),
-                     path.thread_count > path.threads.size() ? ", ..." : "");
+  return at_least + fmt::format("{} threads (\"{}\"{})", Grouped(path.thread_count),
+                                fmt::join(path.threads, "\", \""),
+                                path.thread_count > path.threads.size() ? ", ..." : "");
 }
 
 std::string OriginText(const RootPath& path) {

@@ -39,6 +39,11 @@ std::string Suggestion(std::string_view given, const std::vector<std::string_vie
 }
 
 [[noreturn]] void RefuseUnknown(std::string_view word) {
+  if (word.starts_with('-') || word.find(' ') != std::string_view::npos) {
+    throw Failure(kBad,
+                  "unknown command or option '{}'; here, items are separated by commas, as in suspects,top=5",
+                  word);
+  }
   std::vector<std::string_view> words;
   for (const CommandSpec& spec : Commands()) words.push_back(spec.name);
   for (const OptionSpec& spec : Options()) words.push_back(spec.name);

@@ -95,13 +95,14 @@ TEST_P(Hooks, OnAHotMethodReportOnceAndChangeNoResult) {
 }
 
 TEST_P(Hooks, LeaveTheMethodsThatTheyCallCompiled) {
-  Hooked jvm(GetParam(), "enter=Batch.crunch,return=Batch.crunch", {"-Xbatch", "-XX:+PrintCompilation"});
-  jvm.Tell("crunch");
-  AwaitReports(jvm.folder() / "r.json", 2);
+  Hooked jvm(GetParam(), "enter=Batch.survives,return=Batch.survives,return=Batch.fail",
+             {"-Xbatch", "-XX:+PrintCompilation"});
+  jvm.Tell("survives");
+  AwaitReports(jvm.folder() / "r.json", 3);
   jvm.Tell("exit");
   EXPECT_EQ(jvm.Wait(), 0);
-  // A thread that is held in the interpreter asks for no compilation.
-  EXPECT_THAT(jvm.Out(), testing::ContainsRegex(" 4 +Batch::step"));
+  // Tiers 1 and 4 are final. A thread that is held in the interpreter asks for no compilation.
+  EXPECT_THAT(jvm.Out(), testing::ContainsRegex(" [14] +Batch::step"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Jdks, Hooks, testing::ValuesIn(EachJdk()), testing::PrintToStringParamName());
@@ -119,6 +120,13 @@ TEST_P(VirtualThreadHooks, Fire) {
 INSTANTIATE_TEST_SUITE_P(Jdks, VirtualThreadHooks, testing::Values(JvmConfig{21}, JvmConfig{25}),
                          testing::PrintToStringParamName());
 
+TEST(HookOptions, StopWithinAHookedCallLeavesNothingBehind) {
+  Hooked jvm({}, "return=Batch.stopsHooks");
+  EXPECT_THAT(jvm.Call("stop", "Disarmed 3 triggers."), testing::IsEmpty());
+  EXPECT_THAT(jvm.Call("throw", "as planned"), testing::IsEmpty());
+  EXPECT_EQ(jvm.Err(), "");
+}
+
 TEST(HookOptions, SourceNarrowsThem) {
   Hooked jvm({}, "enter=Batch.run,source=Other.java");
   EXPECT_THAT(jvm.Call("run", "10"), testing::IsEmpty());
@@ -128,7 +136,10 @@ TEST(HookOptions, ADebuggerKeepsItsBreakpointsAndTheClashIsExplained) {
   const std::string debugger =
       "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0";
   const std::string hook = AgentPath("enter=Batch.run");
-  for (const Words& agents : {Words{debugger, hook}, Words{hook, debugger}}) {
+  const TempDir folder;
+  WriteFile(folder / "options", debugger);
+  for (const Words& agents :
+       {Words{debugger, hook}, Words{hook, debugger}, Words{hook, "@" + folder / "options"}}) {
     JavaProcess jvm({{}, agents + Words{"Batch"}});
     EXPECT_THAT(jvm.Err(), AllOf(HasSubstr("method hooks are off"), HasSubstr("debugger")));
     EXPECT_EQ(jvm.Converse("run"), "10");

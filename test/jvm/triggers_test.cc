@@ -187,6 +187,21 @@ TEST(OutOfMemory, TheCooldownCanBeLiftedAndTheTriggerTurnedOff) {
   EXPECT_THAT(jvm.Triggers(), ElementsAre("oom", "oom"));
 }
 
+TEST(OutOfMemory, AnArrayThatIsTooLongDoesNotSilenceAFullHeap) {
+  Watched jvm({}, "");
+  jvm.Tell("array\nheap");
+  jvm.AwaitOut("caught", 2);
+  EXPECT_THAT(jvm.Reports().at(1)["cause"], HasSubstr("Java heap space"));
+}
+
+TEST(OutOfMemory, AReportThatEndsTheJvmMayPauseForLong) {
+  Watched jvm({0, "Z"}, "then=exit",
+              {"-Xmx600m"});  // By default, even a shallow walk of this would be refused.
+  jvm.Tell("heap");
+  EXPECT_EQ(jvm.Wait(), 3);
+  EXPECT_THAT(jvm.Reports().at(0)["suspects"][0]["summary"], HasSubstr("Exhaust.readAll"));
+}
+
 TEST(OutOfMemory, TheThreadDumpComesEvenIfNoCensusFits) {
   Watched jvm({}, "maxpause=0ms,then=exit");
   jvm.Tell("heap");
@@ -260,8 +275,26 @@ TEST(Commands, ThreadsAndGcAnswerAndIdleOptionsAreRefused) {
                     HasSubstr("    at Classics.importRows(Classics.java:")));
   EXPECT_EQ(jvm.Load("gc"), 0);
   EXPECT_THAT(jvm.Err(), HasSubstr("The heap in use went from"));
-  for (const char* request : {"then:exit", "cachesize:5"}) EXPECT_EQ(jvm.Load(request), 1);
+  for (const char* request : {"then:exit", "cachesize:5", "threshold:9t"}) EXPECT_EQ(jvm.Load(request), 1);
   EXPECT_EQ(jvm.Load("enter:Classics.main"), 5);
+}
+
+TEST(Exit, WaitsForAReportThatIsBeingWritten) {
+  JavaProcess jvm({{}, {"Leak"}});
+  ASSERT_EQ(mkfifo((jvm.folder() / "pipe").c_str(), 0600), 0);
+  // It takes one byte of a report that no pipe has room for, and the rest only when told.
+  Process reader(
+      {"bash", "-c", "exec 3<>\"$0\"; echo open; head -c 1 <&3; read; head -n 1 <&3", jvm.folder() / "pipe"});
+  reader.AwaitOut("open\n");
+  ASSERT_EQ(jvm.Load("signal:USR1,top:0,depth:32,class:*,format:json,file:pipe,socket:s"), 0);
+  jvm.Signal(SIGUSR1);
+  reader.AwaitOut("{");
+  jvm.Tell("exit");
+  WaitUntil("the shutdown", [&] { return !fs::exists(jvm.folder() / "s"); });
+  reader.Tell("");
+  EXPECT_EQ(jvm.Wait(), 0);
+  reader.Wait();
+  EXPECT_EQ(ReportsIn(reader.Out()).size(), 1U);
 }
 
 TEST(Exit, AStuckReportNeverHangsTheShutdown) {

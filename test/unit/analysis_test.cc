@@ -76,7 +76,7 @@ TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   for (const char* request : {"sort=size", "sort=retained"}) {
     Tight tight;
     const Question question{*ParseRequest(request)};
-    EXPECT_EQ(Guarded([&] { Analysis(graph, question, tight).Run(); }).message(), "too much");
+    EXPECT_EQ(Guarded([&] { Analyse(graph, question, tight); }).message(), "too much");
     const Findings& last = tight.published.back();
     EXPECT_THAT(last.missing, ElementsAre("retained sizes"));
     EXPECT_FALSE(last.census.classes.at(0).retained_bytes);

@@ -47,12 +47,9 @@ struct Recorder : Supervisor {
   std::vector<Findings> published;
 };
 
-inline Findings Analyse(const StoredGraph& graph, const std::string& request,
-                        bool class_may_load_later = false) {
-  const Question question{*ParseRequest(request), class_may_load_later};
-  Recorder recorder;
-  Analysis(graph, question, recorder).Run();
-  return recorder.published.back();
-}
+/// The last findings that are published.
+Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later = false);
+/// Runs the whole analysis, which is slow to compile, so only one file does.
+void Analyse(const StoredGraph& graph, const Question& question, Supervisor& supervisor);
 
 }  // namespace heapcensus::test

@@ -56,11 +56,25 @@ TEST(Suspects, ManyLikeObjectsThatNothingDominatesAreAGroup) {
   const Node by_id = heap.Root(heap.Object("ById", 16));
   for (int i = 0; i < 100; ++i) {
     const Node user = heap.Object("User", 100, {heap.Object("byte[]", 900)});
-    for (const Node index : {by_name, by_id}) heap.graph().AddEdge(index, user, {EdgeKind::kElement});
+    for (const Node index : {by_name, by_id}) heap.graph().AddEdge(index, user, {EdgeKind::kField});
   }
   const Suspect suspect = Analyse(heap.Build(), "suspects").census.suspects.value().at(0);
   EXPECT_EQ(std::tuple(suspect.name, suspect.count, suspect.retained_bytes),
             std::tuple("User", 100U, 100'000U));
+  EXPECT_EQ(suspect.path.steps.at(0).name, "ByName");
+  EXPECT_EQ(suspect.other_paths.at(0).steps.at(0).name, "ById");
+}
+
+TEST(Suspects, ACountOfThreadsFromASampleSaysSo) {
+  HeapBuilder heap;
+  for (int i = 0; i < 2000; ++i) {
+    const Node thread = heap.Object("java.lang.Thread", 16);
+    heap.graph().AddRoot({thread, RootKind::kThread});
+    heap.graph().AddEdge(thread, heap.Object("Session", 1000), {EdgeKind::kStack});
+  }
+  const StoredGraph& graph = heap.Build();
+  EXPECT_THAT(Analyse(graph, "suspects").census.suspects.value().at(0).summary, HasSubstr("in at least "));
+  EXPECT_EQ(Analyse(graph, "paths,class=Session").census.paths.value().paths.at(0).path.thread_count, 2000U);
 }
 
 TEST(Suspects, AnEvenHeapHasNone) {
@@ -78,7 +92,7 @@ TEST(Suspects, ComeAfterTheHistogramSoThatABudgetCostsOnlyThem) {
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
   const Question question{*ParseRequest("suspects")};
-  EXPECT_THROW(Analysis(heap.Build(), question, supervisor).Run(), Failure);
+  EXPECT_THROW(Analyse(heap.Build(), question, supervisor), Failure);
   EXPECT_THAT(supervisor.published.back().missing, ElementsAre("suspects"));
   EXPECT_EQ(supervisor.published.back().census.classes.at(0).retained_bytes, 16U);
 }
