@@ -193,7 +193,7 @@ void Leaks() {
       {{"Shop", {"Shop", "10000000"}}, {"suspects", "paths,class=Shop$Item", "loaders"}},
       {{"H2", {"H2Rows", "1000000"}}, {"suspects"}},
       {{"One list", {"Web", "10000000", "list"}}, {"suspects"}},
-      {{"Web, all shared", {"Web", "10000000"}}, {"suspects"}}};
+      {{"Web, all shared", {"Web", "2000000"}}, {"suspects"}}};
   for (const auto& [workload, requests] : cases) {
     JavaProcess jvm({{}, Words{"-Xmx2g"} + workload.arguments});
     const Json totals = FullReport(jvm)["totals"];

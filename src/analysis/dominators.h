@@ -70,6 +70,10 @@ class Dominators {
 
  private:
   struct Builder {
+    struct Above {
+      std::uint32_t head;           // Its index.
+      std::uint32_t last_unshared;  // The number of the deepest unshared object on the stack so far.
+    };
     Builder(const LiveHeap<Heap>& live, Semidominators& its_solver)
         : search(live),
           solver(its_solver),
@@ -83,23 +87,30 @@ class Dominators {
       auto& frame = search[search.top()];
       const auto& parent = search[search.top() - 1];
       frame.payload = parent.payload;
-      if (!is_shared) return;
-      frame.payload = index_by_rank[ranks[frame.node]] =
-          solver.Add(frame.number, parent.number, parent.payload);
+      if (!is_shared) {
+        frame.payload.last_unshared = frame.number;
+        return;
+      }
+      frame.payload.head = index_by_rank[ranks[frame.node]] =
+          solver.Add(frame.number, parent.number, parent.payload.head);
       // Known early, it spares most references to classes any work.
-      if (roots.Contains(frame.node)) solver.AddReference(frame.payload, 0, 0);
+      if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, 0, 0);
     }
 
     void Meet(Node node) {
       const std::uint32_t index = index_by_rank[ranks[node]];
       if (solver.IsSettled(index)) return;
-      solver.AddReference(index, search[search.top()].payload,
-                          search[search.FrameAtOrAbove(solver.Number(index))].number);
+      const Above above = search[search.top()].payload;
+      const std::uint32_t number = solver.Number(index);
+      // Where all below the common ancestor is shared, the head tells of it too, and a deep stack is slow to
+      // search.
+      const bool told = above.head >= index && above.last_unshared < number;
+      solver.AddReference(index, above.head, told ? number : search[search.FrameAtOrAbove(number)].number);
     }
 
     void Leave() {}
 
-    DepthFirst<Heap, std::uint32_t> search;  // A frame carries the index of its head.
+    DepthFirst<Heap, Above> search;
     Semidominators& solver;
     NodeRanks ranks;
     MappedVector<std::uint32_t> index_by_rank;
