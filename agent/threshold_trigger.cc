@@ -28,7 +28,10 @@ class HeapWatch {
     env_ = &env;
   }
 
-  void Enable(bool enabled) { SetEvent(*env_, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, enabled); }
+  void Enable(bool enabled) {
+    SetEvent(*env_, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, enabled);
+    bell_.Ring();
+  }
 
  private:
   /// Inside the pause, where next to nothing is allowed.
@@ -42,13 +45,14 @@ class HeapWatch {
     const std::shared_ptr<Arming> arming = The<Armory>().Get(Slot::kThreshold);
     const bool paused = paused_.exchange(false);
     polling_ = arming && !The<Worker>().winding_down() && counter_->is_concurrent() && (polling_ || paused);
-    if (!arming || The<Worker>().winding_down() || !(paused || polling_)) return;
+    if (!arming || The<Worker>().winding_down()) return;
+    if (std::exchange(watched_, arming) != arming) {
+      above_ = false;
+      if (!paused) count_ = counter_->Count();  // It went on while nothing was armed.
+    }
+    if (!paused && !polling_) return;
     const std::optional<std::int64_t> count = counter_->Count();
-    // Where the count stood still while nothing was armed, it says nothing about this pause.
-    const bool known = std::exchange(watched_, arming) == arming;
-    const bool ended = !count || std::exchange(count_, count) != count;
-    if (!known) above_ = false;
-    if (ended && (known || !counter_->is_concurrent())) Judge(arming, ReadHeapUsage(jvm, *env_));
+    if (!count || std::exchange(count_, count) != count) Judge(arming, ReadHeapUsage(jvm, *env_));
   }
 
   void Judge(const std::shared_ptr<Arming>& arming, HeapUsage heap) {

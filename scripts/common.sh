@@ -64,7 +64,7 @@ need_promtool() {
   PATH=$PATH:$folder/usr/bin
   if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then
     mkdir -p "$folder"
-    (cd "$folder" && apt-get download -qq prometheus 2>/dev/null && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
+    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
   fi
 }
 

@@ -152,7 +152,9 @@ std::vector<Report> ReadSavedReports(std::string_view bytes, std::string_view fi
         std::string_view(text).substr(at, ObjectLength(std::string_view(text).substr(at), whole));
     if (IsReport(object, whole)) {
       const Status status = Guarded([&] {
-        if (!whole) throw Failure(kBad, "it is cut off after {} bytes", Grouped(Trim(object).size()));
+        if (!whole)
+          throw Failure(kBad, "it is cut off, or stops being JSON, after {} bytes",
+                        Grouped(Trim(object).size()));
         reports.push_back(ParseReport(object));
       });
 

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "test/jvm/matchers.h"
 
 namespace heapcensus::test {
@@ -227,6 +228,18 @@ TEST(OutOfMemory, AFailingOutputHoldsNobodyForGood) {
                                  HasSubstr("the report is on standard error")));
     EXPECT_EQ(jvm.Ask("status")["status"]["recent"].back()["ok"], false);
   }
+}
+
+TEST(OutOfMemory, TheDocumentedPodLeavesTheAnswerInItsLog) {
+  const std::string docs = ReadFile(Source("docs/triggers.md"));
+  const std::size_t start = docs.find("value: >-\n") + 10;
+  std::string options = docs.substr(start, docs.find("resources:") - start);
+  ReplaceAll(options, "/opt/heapcensus/lib/", Built(""));
+  Process java(
+      JavaCommand({{}, {"-XX:MaxRAM=300m", "Exhaust", "heap"}, {"env", "JAVA_TOOL_OPTIONS=" + options}}));
+  EXPECT_EQ(java.Wait(), 3);
+  EXPECT_THAT(java.Out(),
+              AllOf(HasSubstr("by oom"), HasSubstr("Suspect 1: a local variable of Exhaust.readAll")));
 }
 
 TEST(Threshold, ItsCooldownHoldsBackASecondCrossing) {
