@@ -83,7 +83,8 @@ TEST(Saved, ADamagedOrForeignFileGivesTheLineAndTheCause) {
   for (const auto& [bytes, message] : cases) EXPECT_THAT(Read(bytes), HasSubstr(message));
   // Wherever it is cut, and whatever follows, it is never passed over in silence.
   for (std::size_t length = 12; length < line.size() - 1; ++length) {
-    EXPECT_THAT(Read(line + line.substr(0, length) + '\n' + line), HasSubstr("line 2")) << length;
+    EXPECT_THAT(Read(fmt::format("{0}{1}\n{0}", line, line.substr(0, length))), HasSubstr("line 2"))
+        << length;
   }
 }
 
