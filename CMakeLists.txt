@@ -42,23 +42,40 @@ target_include_directories(heapcensus_internal INTERFACE include src .)
 target_include_directories(heapcensus_internal SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
 target_compile_definitions(heapcensus_internal INTERFACE HEAPCENSUS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heapcensus_internal INTERFACE
-  fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+if(fmt_VERSION_MAJOR EQUAL 9)
+  set(fmt_source cmake/fmt_once.cc)
+  target_include_directories(heapcensus_internal SYSTEM INTERFACE
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  target_link_libraries(heapcensus_internal INTERFACE fmt::fmt-header-only)
+endif()
 
+# Sets `variable` to one generated source for each folder, which includes the folder's own. Compiling the standard
+# headers, fmt and the JSON library takes longer than most of our files do, so a folder pays for that once. The
+# name UnifiedSource tells Clang's analyser to look into the included files.
 function(heapcensus_sources variable)
-  list(TRANSFORM ARGN APPEND "/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${sources} PARENT_SCOPE)
+  set(units)
+  foreach(folder ${ARGN})
+    file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${folder}/*.cc)
+    list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
+    string(JOIN "" includes ${includes})
+    string(MAKE_C_IDENTIFIER ${folder} name)
+    file(CONFIGURE OUTPUT UnifiedSource-${name}.cc CONTENT "@includes@" @ONLY)
+    list(APPEND units ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc)
+  endforeach()
+  set(${variable} ${units} PARENT_SCOPE)
 endfunction()
 
 # The layers that know no JVM.
 heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/report src/output
-  src/control)
+  src/control src/driver src/helper agent/core agent/requests)
 include(cmake/PageAssets.cmake)
-add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE})
+add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE} ${fmt_source})
 target_link_libraries(heapcensus_portable PRIVATE $<BUILD_INTERFACE:heapcensus_internal>)
 
 # What embedders link.
-heapcensus_sources(sources src/jvmti src/hotspot src/census)
+heapcensus_sources(sources src/jvmti src/hotspot src/engines src/census)
 add_library(heapcensus_core STATIC ${sources})
 add_library(heapcensus::core ALIAS heapcensus_core)
 target_compile_features(heapcensus_core PUBLIC cxx_std_20)
@@ -67,7 +84,7 @@ target_include_directories(heapcensus_core SYSTEM PUBLIC "$<BUILD_INTERFACE:${JD
 target_link_libraries(heapcensus_core PRIVATE
   heapcensus_portable $<BUILD_INTERFACE:heapcensus_internal> Threads::Threads ${CMAKE_DL_LIBS})
 
-heapcensus_sources(sources agent)
+heapcensus_sources(sources agent/jvm agent/triggers agent/hooks agent/entry)
 add_library(heapcensus_agent OBJECT ${sources})
 target_link_libraries(heapcensus_agent PUBLIC heapcensus_core heapcensus_internal)
 

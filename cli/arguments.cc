@@ -11,7 +11,6 @@
 namespace heapcensus::cli {
 namespace {
 
-constexpr StatusCode kBad = StatusCode::kBadRequest;
 constexpr int kOperand = 1;  // What getopt_long gives for one, with a leading '-' in its options.
 constexpr int kLongOption = 256;
 
@@ -22,12 +21,12 @@ constexpr int kLongOption = 256;
   for (const OptionSpec& spec : Options()) {
     if (word.starts_with("--") && spec.is_switch() &&
         (name == spec.name || name == fmt::format("no-{}", spec.name))) {
-      throw Failure(kBad, "--{0} takes no value; write --{0} or --no-{0}", spec.name);
+      throw Failure(StatusCode::kBadRequest, "--{0} takes no value; write --{0} or --no-{0}", spec.name);
     }
     names.push_back(spec.name);
   }
   const std::string_view nearest = name.size() > 1 ? NearestWord(name, names) : "";
-  throw Failure(kBad, "unknown option '{}'{}; heapcensus --help lists them all", word,
+  throw Failure(StatusCode::kBadRequest, "unknown option '{}'{}; heapcensus --help lists them all", word,
                 nearest.empty() ? "" : fmt::format(" (did you mean --{}?)", nearest));
 }
 
@@ -62,7 +61,8 @@ void TakeCommand(Arguments& arguments) {
     arguments.operands.erase(arguments.operands.begin());
   } else if (arguments.operands.size() > 1) {
     const std::string_view nearest = NearestWord(word, names);
-    throw Failure(kBad, "'{}' is no command{}; give one command, then --key value options, then one JVM",
+    throw Failure(StatusCode::kBadRequest,
+                  "'{}' is no command{}; give one command, then --key value options, then one JVM",
                   arguments.operands[0], nearest.empty() ? "" : fmt::format(" (did you mean {}?)", nearest));
   }
 }
@@ -80,7 +80,8 @@ Arguments ParseArguments(int count, char** words) {
     int index = 0;
     const int found = getopt_long(count, words, letters.c_str(), long_options.data(), &index);
     if (found == -1) break;
-    if (found == ':') throw Failure(kBad, "{} needs a value; heapcensus --help shows what it takes", word);
+    if (found == ':')
+      throw Failure(StatusCode::kBadRequest, "{} needs a value; heapcensus --help shows what it takes", word);
     std::string name = found == 'h' ? "help" : found == 'V' ? "version" : "";
     for (const ShortFlag& flag : kShortFlags) name = found == flag.letter ? flag.option : name;
     // No abbreviations: a later option would take their meaning away.
@@ -109,8 +110,8 @@ std::string Arguments::RequestText(std::string_view first) const {
   for (const auto& [name, given] : options) {
     std::string value = given.value_or("");
     if (value.find_first_of("\r\n") != std::string::npos) {
-      throw Failure(kBad, "the value of --{} has a line break; remove it, or write * in its place in a name",
-                    name);
+      throw Failure(StatusCode::kBadRequest,
+                    "the value of --{} has a line break; remove it, or write * in its place in a name", name);
     }
     ReplaceAll(value, ",", "\\,");
     if (value.ends_with('\\')) value += ' ';  // It must not escape the next comma.
@@ -128,7 +129,7 @@ Request Arguments::ToRequest(std::string_view first) const {
 void Arguments::AllowOnly(std::initializer_list<std::string_view> names) const {
   for (const Option& given : options) {
     if (std::count(names.begin(), names.end(), given.name) > 0) continue;
-    throw Failure(kBad, "{} does not take --{}{}{}", command, given.name,
+    throw Failure(StatusCode::kBadRequest, "{} does not take --{}{}{}", command, given.name,
                   names.size() == 0 ? "" : "; it takes --", fmt::join(names, ", --"));
   }
 }

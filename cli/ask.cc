@@ -38,7 +38,14 @@ std::vector<Report> ReportsIn(const std::string& answer) {
 std::vector<Report> Converse(const Descriptor& socket, const std::string& request, Waiting& waiting) {
   // A refusal may be waiting to be read even where sending fails.
   if (waiting.Send(socket, fmt::format("{}\n{}\n", kReplyJson, request))) shutdown(socket.get(), SHUT_WR);
-  return ReportsIn(waiting.ReadToEnd(socket, kNoTimeLimit).value_or(""));
+  const std::string answer = waiting.ReadToEnd(socket);
+  if (!answer.ends_with('\n')) waiting.ExplainHangUp();
+  return ReportsIn(answer);
+}
+
+Millis TimeoutOf(const std::string& request) {
+  const Result<Request> parsed = ParseRequest(request);
+  return parsed.ok() ? parsed->timeout : Request().timeout;
 }
 
 std::string FindLibrary() {
@@ -163,7 +170,8 @@ class Visit {
 }  // namespace
 
 std::vector<Report> AskJvm(const JvmProcess& jvm, const std::string& request) {
-  Waiting waiting(fmt::format("Asking {} (pid {})", jvm.main, jvm.pid));
+  Waiting waiting(fmt::format("Asking {} (pid {})", jvm.main, jvm.pid), &jvm, TimeoutOf(request));
+  waiting.ThrowIfJvmCannotAnswer();
   if (const std::optional<fs::path> path = jvm.ControlSocket()) {
     const Descriptor folder = OpenFolderOf(jvm, path->parent_path());
     const AsJvmUser user(jvm);
@@ -180,7 +188,7 @@ std::vector<Report> AskSocket(const std::string& path, const std::string& reques
         kUnreachable, "cannot connect to {}: {}; {}", path, ErrnoText(errno),
         errno == EACCES ? "run heapcensus as the JVM's user or as root" : "see whether its JVM still runs");
   }
-  Waiting waiting("Asking " + path);
+  Waiting waiting("Asking " + path, nullptr, TimeoutOf(request));
   return Converse(socket, request, waiting);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/attach.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::chrono::seconds kStartPatience{3};
 constexpr std::chrono::seconds kListenerPatience{10};
-constexpr std::chrono::minutes kLoadPatience{6};
+
 constexpr std::size_t kLongestArgument = 1024;
 constexpr std::string_view kSocketRemedy =
     "start it with -agentpath:libheapcensus.so=socket=PATH, which heapcensus then uses";
@@ -26,13 +27,14 @@ class TriggerFile {
  public:
   TriggerFile(const JvmProcess& jvm, const Descriptor& tmp)
       : tmp_(tmp), name_(fmt::format(".attach_pid{}", jvm.own_pid)) {
-    made_ =
-        Descriptor(openat(tmp.get(), name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).valid();
+    constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    file_ = Descriptor(openat(tmp.get(), name_.c_str(), kFlags | O_CREAT | O_EXCL, 0600));
+    made_ = file_.valid();
+    if (made_) return;
+    // Another command may be attaching too, or have just finished.
+    file_ = Descriptor(openat(tmp.get(), name_.c_str(), kFlags));
     struct stat file {};
-    // Another tool may be attaching too.
-    if (made_ ||
-        (fstatat(tmp.get(), name_.c_str(), &file, AT_SYMLINK_NOFOLLOW) == 0 && file.st_uid == jvm.uid))
-      return;
+    if (file_.valid() ? fstat(file_.get(), &file) == 0 && file.st_uid == jvm.uid : errno == ENOENT) return;
     throw Failure(kUnreachable, "cannot create /tmp/{} for JVM {}; remove that file if it is there", name_,
                   jvm.pid);
   }
@@ -41,9 +43,20 @@ class TriggerFile {
     if (made_) unlinkat(tmp_.get(), name_.c_str(), 0);
   }
 
+  /// True if this command alone may signal the JVM. A second QUIT would put a thread dump in its log.
+  bool Claim() const {
+    return (flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && !is_gone();
+  }
+
+  bool is_gone() const {
+    struct stat file {};
+    return fstat(file_.get(), &file) != 0 || file.st_nlink == 0;
+  }
+
  private:
   const Descriptor& tmp_;
   std::string name_;
+  Descriptor file_;
   bool made_ = false;
 };
 
@@ -89,16 +102,23 @@ Descriptor Attach::StartListener() {
         "once it is up",
         jvm_.pid);
   }
-  const TriggerFile trigger(jvm_, tmp_);
+  std::optional<TriggerFile> trigger(std::in_place, jvm_, tmp_);
+  while (true) {
+    const bool claimed = trigger->Claim();
+    if (Descriptor socket = Connect(); socket.valid()) return socket;
+    if (claimed) break;
+    waiting_.Tick(-1);
+    if (trigger->is_gone()) trigger.emplace(jvm_, tmp_);
+  }
   if (kill(jvm_.pid, SIGQUIT) != 0) {
     throw Failure(kUnreachable, "cannot signal JVM {}: {}; run heapcensus as its user", jvm_.pid,
                   ErrnoText(errno));
   }
-  for (const Clock::time_point start = Clock::now();
-       Since(start) < kListenerPatience && kill(jvm_.pid, 0) == 0;) {
+  for (const Clock::time_point start = Clock::now(); Since(start) < kListenerPatience;) {
     if (Descriptor socket = Connect(); socket.valid()) return socket;
     waiting_.Tick(-1);
   }
+  waiting_.ThrowIfJvmCannotAnswer();
   throw Failure(
       kUnreachable,
       "JVM {} did not open /tmp/.java_pid{} within {}. It may be frozen or out of memory, have attach "
@@ -113,26 +133,21 @@ Attach::Loaded Attach::Load(const std::string& library, const std::string& optio
   }
   Descriptor socket = Connect();
   if (!socket.valid()) socket = StartListener();
-  const std::optional<std::string> answer =
+  const std::string answer =
       waiting_.Send(socket, fmt::format("1{0}load{0}{1}{0}true{0}{2}{0}", '\0', library, options))
-          ? waiting_.ReadToEnd(socket, kLoadPatience)
+          ? waiting_.ReadToEnd(socket)
           : "";
-  if (!answer) {
-    throw Failure(kUnreachable,
-                  "JVM {} did not answer within {}; another tool may be keeping its attach listener busy",
-                  jvm_.pid, ReadableTime(kLoadPatience));
-  }
-  if (answer->empty()) {
-    throw Failure(kUnreachable,
-                  "JVM {} hung up: it has ended, or admits only uid {} with gid {}; run heapcensus as those",
+  if (answer.empty()) {
+    waiting_.ExplainHangUp();
+    throw Failure(kUnreachable, "JVM {} hung up: it admits only uid {} with gid {}; run heapcensus as those",
                   jvm_.pid, jvm_.uid, jvm_.gid);
   }
-  if (answer->find("EnableDynamicAgentLoading") != std::string::npos) {
+  if (answer.find("EnableDynamicAgentLoading") != std::string::npos) {
     throw Failure(kUnreachable, "JVM {} runs with -XX:-EnableDynamicAgentLoading; drop that flag, or {}",
                   jvm_.pid, kSocketRemedy);
   }
   // A status, then the agent's code: bare on JDK 8, and later after "return code: ".
-  const std::vector<std::string_view> lines = Split(*answer, '\n');
+  const std::vector<std::string_view> lines = Split(answer, '\n');
   const std::string_view result = lines.size() > 1 ? lines[1] : "";
   const auto code =
       LeadingNumber(result.starts_with("return code:") ? result.substr(result.find(':') + 1) : result);

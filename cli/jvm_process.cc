@@ -27,17 +27,6 @@ std::string_view Undeleted(std::string_view path) {
   return path.substr(0, path.size() - (path.ends_with(kDeleted) ? kDeleted.size() : 0));
 }
 
-/// Empty if the folder cannot be read, or goes meanwhile.
-std::vector<fs::path> Entries(const std::string& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
-       it.increment(error)) {
-    entries.push_back(it->path());
-  }
-  return entries;
-}
-
 /// The words after a key in /proc/PID/status.
 std::vector<std::string_view> StatusField(std::string_view status, std::string_view key) {
   for (const std::string_view line : Split(status, '\n')) {
@@ -98,6 +87,7 @@ void ReadLibraries(JvmProcess& process) {
     // OpenJ9 has a libjvm.so too.
     if (file.starts_with("libj9vm") || (file == "libjvm.so" && process.jvm_library.empty()))
       process.jvm_library = path;
+    process.has_debugger = process.has_debugger || file == "libjdwp.so";
     const bool is_agent = file.starts_with("libheapcensus") && file.find(".so") != std::string_view::npos;
     if (is_agent && std::count(process.agents.begin(), process.agents.end(), path) == 0)
       process.agents.push_back(path);
@@ -177,7 +167,7 @@ bool JvmProcess::AnswersQuit() const {
   bool named = false;
   bool dispatches = false;
   std::size_t threads = 0;
-  for (const fs::path& task : Entries(ProcPath("task"))) {
+  for (const fs::path task : FolderEntries(ProcPath("task"))) {
     const std::string thread(Trim(ReadKernelFile(task / "comm")));
     ++threads;
     named = named || thread != name;
@@ -188,12 +178,23 @@ bool JvmProcess::AnswersQuit() const {
 
 std::optional<std::string> JvmProcess::ControlSocket() const {
   const std::string prefix = fmt::format("/memfd:{}", kSocketMarker);
-  for (const fs::path& descriptor : agents.empty() ? std::vector<fs::path>() : Entries(ProcPath("fd"))) {
+  for (const std::string& descriptor :
+       agents.empty() ? std::vector<std::string>() : FolderEntries(ProcPath("fd"))) {
     std::error_code gone;
     const std::string link = fs::read_symlink(descriptor, gone);
     if (link.starts_with(prefix)) return std::string(Undeleted(link).substr(prefix.size()));
   }
   return std::nullopt;
+}
+
+bool JvmProcess::HasEnded() const {
+  const char now = ProcessState(ProcPath(""));
+  return now == 0 || now == 'Z' || now == 'X';
+}
+
+bool JvmProcess::IsOutOfDescriptors() const {
+  const auto limit = SumOfKey(ReadKernelFile(ProcPath("limits")), "Max open files");
+  return limit && FolderEntries(ProcPath("fd")).size() >= *limit;
 }
 
 bool JvmProcess::SharesOurFiles() const {
@@ -203,7 +204,7 @@ bool JvmProcess::SharesOurFiles() const {
 
 std::vector<JvmProcess> ListJvms() {
   std::vector<JvmProcess> jvms;
-  for (const fs::path& entry : Entries("/proc")) {
+  for (const fs::path entry : FolderEntries("/proc")) {
     const auto pid = LeadingNumber(entry.filename().string());
     // It may end while it is read.
     const auto process =

@@ -18,6 +18,7 @@ struct JvmProcess {
   char state = 0;
   bool readable = false;  ///< Whether we may look into it. If not, `jvm_library` and `agents` are empty.
   std::string jvm_library;
+  bool has_debugger = false;        ///< Its agent is loaded, whether or not a debugger is connected.
   std::string main;                 ///< Its main class or jar.
   std::vector<std::string> flags;   ///< The JVM's options, from its environment and its command line.
   std::vector<std::string> agents;  ///< The copies of our library that it has loaded.
@@ -31,6 +32,8 @@ struct JvmProcess {
   /// The path of its agent's control socket, as it sees it.
   std::optional<std::string> ControlSocket() const;
   bool SharesOurFiles() const;
+  bool HasEnded() const;
+  bool IsOutOfDescriptors() const;
 };
 
 /// The processes that are, or look like, JVMs.

@@ -15,11 +15,9 @@
 namespace heapcensus::cli {
 namespace {
 
-constexpr StatusCode kBad = StatusCode::kBadRequest;
-
 void List(const Arguments& arguments) {
   arguments.AllowOnly({});
-  if (!arguments.operands.empty()) throw Failure(kBad, "list takes no operand");
+  if (!arguments.operands.empty()) throw Failure(StatusCode::kBadRequest, "list takes no operand");
   const std::vector<JvmProcess> jvms = ListJvms();
   if (jvms.empty()) return Diagnose("no JVM is running, as far as this user and this container can see");
   std::string text = fmt::format("{:>7}  {:>6}  {:<6}  {}\n", "PID", "UID", "AGENT", "MAIN");
@@ -55,7 +53,8 @@ void Ask(Arguments arguments) {
   const std::string command = arguments.command.empty() ? "histogram" : arguments.command;
   Request request = arguments.ToRequest(command);
   if (arguments.operands.size() != 1) {
-    throw Failure(kBad, "give one JVM, as in heapcensus {} 4242; heapcensus list shows them", command);
+    throw Failure(StatusCode::kBadRequest,
+                  "give one JVM, as in heapcensus {} 4242; heapcensus list shows them", command);
   }
   const std::string target = arguments.operands[0];
   struct stat file {};
@@ -84,7 +83,7 @@ int Main(int count, char** words) {
     const Arguments arguments = ParseArguments(count, words);
     if (count <= 1) {
       fmt::print(stderr, "{}\n", UsageText());
-      throw Failure(kBad, "give a JVM; heapcensus list shows them");
+      throw Failure(StatusCode::kBadRequest, "give a JVM; heapcensus list shows them");
     }
     if (arguments.command == "help") return Print(UsageText());
     if (arguments.command == "version") return Print("heapcensus " HEAPCENSUS_VERSION "\n");

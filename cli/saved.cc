@@ -18,13 +18,13 @@
 namespace heapcensus::cli {
 namespace {
 
-constexpr StatusCode kBad = StatusCode::kBadRequest;
 constexpr std::size_t kLargestFile = std::size_t{1} << 30;
 
 std::vector<Report> Read(const std::string& path, const Request& request) {
   std::error_code absent;
   if (std::filesystem::equivalent(path, request.file, absent)) {
-    throw Failure(kBad, "{} is the saved report itself; give -f another file", request.file);
+    throw Failure(StatusCode::kBadRequest, "{} is the saved report itself; give -f another file",
+                  request.file);
   }
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const std::uintmax_t size = std::filesystem::file_size(path, absent);
@@ -32,7 +32,8 @@ std::vector<Report> Read(const std::string& path, const Request& request) {
   std::array<char, 65536> buffer{};
   for (ssize_t length = 1; length != 0;) {
     if (std::max<std::uintmax_t>(absent ? 0 : size, bytes.size()) > kLargestFile) {
-      throw Failure(kBad, "{} is over {}; pick out its reports first, with grep '\"schema\":'", path,
+      throw Failure(StatusCode::kBadRequest,
+                    "{} is over {}; pick out its reports first, with grep '\"schema\":'", path,
                     ReadableBytes(kLargestFile));
     }
     length = file.valid() ? read(file.get(), buffer.data(), buffer.size()) : -1;
@@ -47,7 +48,8 @@ std::vector<Report> Read(const std::string& path, const Request& request) {
 std::vector<Report> ReadCensuses(const std::string& path, const Request& request) {
   std::vector<Report> reports = Read(path, request);
   std::erase_if(reports, [](const Report& report) { return !report.has_census; });
-  if (reports.empty()) throw Failure(kBad, "{} has no report that counts the heap; save a histogram", path);
+  if (reports.empty())
+    throw Failure(StatusCode::kBadRequest, "{} has no report that counts the heap; save a histogram", path);
   return reports;
 }
 
@@ -67,7 +69,8 @@ Baseline Filtered(const Report& report, const Request& request) {
 
 void Render(const Arguments& arguments) {
   arguments.AllowOnly({"file", "format", "mode"});
-  if (arguments.operands.size() != 1) throw Failure(kBad, "render takes one file, or - for standard input");
+  if (arguments.operands.size() != 1)
+    throw Failure(StatusCode::kBadRequest, "render takes one file, or - for standard input");
   const Request request = arguments.ToRequest("");
   const std::vector<Report> reports = Read(arguments.operands[0], request);
   Present(reports, request, reports.back().jvm.pid);
@@ -77,7 +80,7 @@ void Diff(const Arguments& arguments) {
   arguments.AllowOnly({"file", "format", "mode", "top", "sort", "include", "exclude"});
   const std::vector<std::string>& files = arguments.operands;
   if (files.empty() || files.size() > 2)
-    throw Failure(kBad, "diff takes two files, or one with several reports");
+    throw Failure(StatusCode::kBadRequest, "diff takes two files, or one with several reports");
   const Request request = arguments.ToRequest("");
   const std::vector<Report> first = ReadCensuses(files.front(), request);
   const Report after = files.size() == 1 ? first.back() : ReadCensuses(files.back(), request).back();
@@ -88,8 +91,8 @@ void Diff(const Arguments& arguments) {
                r.shallow == after.shallow;
       });
   if (files.size() == 1 && before == first.end() - 1) {
-    throw Failure(kBad, "{} has only one {} report of its last JVM; give a second file", files[0],
-                  SpecOf(after.command).name);
+    throw Failure(StatusCode::kBadRequest, "{} has only one {} report of its last JVM; give a second file",
+                  files[0], SpecOf(after.command).name);
   }
 
   Report diff;

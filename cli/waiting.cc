@@ -16,6 +16,9 @@ namespace {
 constexpr std::array kEndings{SIGINT, SIGTERM, SIGHUP};
 constexpr std::size_t kLongestAnswer = 1 << 30;
 
+// For attaching, and for the agent's last step, which may start when the timeout runs out.
+constexpr Millis kGrace{5000};
+
 volatile std::sig_atomic_t interrupted = 0;
 
 /// A signal that the shell has us ignore stays ignored.
@@ -27,7 +30,8 @@ void Handle(void (*handler)(int)) {
 
 }  // namespace
 
-Waiting::Waiting(std::string what) : what_(std::move(what)) {
+Waiting::Waiting(std::string what, const JvmProcess* jvm, Millis timeout)
+    : what_(std::move(what)), jvm_(jvm), timeout_(timeout) {
   Handle([](int /*signal*/) { interrupted = 1; });
 }
 
@@ -40,6 +44,8 @@ bool Waiting::Tick(int descriptor) {
   pollfd readable{descriptor, POLLIN, 0};
   const bool ready = interrupted == 0 && poll(&readable, 1, descriptor < 0 ? 10 : 100) > 0;
   if (interrupted != 0) throw Failure(kInterrupted, "interrupted");
+  if (!ready && jvm_ != nullptr && jvm_->HasEnded()) ThrowIfJvmCannotAnswer();
+  if (!ready && Since(start_) > timeout_ * 1.1 + kGrace) GiveUp();
   const char* terminal = std::getenv("TERM");
   if (!ready && Since(start_) > Millis(200) && isatty(STDERR_FILENO) == 1 &&
       (terminal == nullptr || std::string_view(terminal) != "dumb")) {
@@ -50,10 +56,38 @@ bool Waiting::Tick(int descriptor) {
   return ready;
 }
 
-std::optional<std::string> Waiting::ReadToEnd(const Descriptor& socket, Millis limit) {
+void Waiting::ThrowIfJvmCannotAnswer() const {
+  if (jvm_ == nullptr) return;
+  if (jvm_->HasEnded()) {
+    throw Failure(kUnreachable,
+                  "JVM {} has ended before it answered; its output, or the kernel's log, may say why",
+                  jvm_->pid);
+  }
+  if (jvm_->IsOutOfDescriptors()) {
+    throw Failure(kUnreachable,
+                  "JVM {0} has no free file descriptor, so it can take no connection; raise its limit with "
+                  "prlimit --pid {0} --nofile=N, and try again",
+                  jvm_->pid);
+  }
+}
+
+void Waiting::ExplainHangUp() {
+  for (const Clock::time_point start = Clock::now(); jvm_ != nullptr && Since(start) < Millis(300);) Tick(-1);
+  ThrowIfJvmCannotAnswer();
+}
+
+void Waiting::GiveUp() const {
+  ThrowIfJvmCannotAnswer();
+  throw Failure(kUnreachable, "the JVM gave no answer within the timeout of {}; {}", ReadableTime(timeout_),
+                jvm_ != nullptr && jvm_->has_debugger
+                    ? "a debugger may have suspended its threads, so resume them"
+                    : "it may be frozen, or busy with another request, so try again or raise --timeout");
+}
+
+std::string Waiting::ReadToEnd(const Descriptor& socket) {
   std::string text;
   std::array<char, 65536> buffer{};
-  for (const Clock::time_point start = Clock::now(); Since(start) < limit;) {
+  while (true) {
     if (!Tick(socket.get())) continue;
     const ssize_t length = recv(socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR)) return text;
@@ -61,7 +95,6 @@ std::optional<std::string> Waiting::ReadToEnd(const Descriptor& socket, Millis l
     if (text.size() > kLongestAnswer)
       throw Failure(StatusCode::kOverBudget, "the answer is over 1 GiB long; lower --top");
   }
-  return std::nullopt;
 }
 
 bool Waiting::Send(const Descriptor& socket, std::string_view bytes) {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "cli/jvm_process.h"
 
 namespace heapcensus::cli {
 
@@ -12,19 +13,31 @@ namespace heapcensus::cli {
 /// a terminal on standard error shows what is going on.
 class Waiting {
  public:
-  explicit Waiting(std::string what);
+  /// It gives up a little after `timeout`, which leaves the agent time to give its own answer. `jvm` may be
+  /// null.
+  Waiting(std::string what, const JvmProcess* jvm, Millis timeout);
   Waiting(Waiting&&) = delete;
   ~Waiting();
 
-  /// Waits a moment; true if `descriptor` can be read. -1 only waits.
+  /// Waits a moment; true if `descriptor` can be read. -1 only waits. Throws once the time is up, or the JVM
+  /// has ended.
   bool Tick(int descriptor);
-  /// Nothing if `limit` passes first.
-  std::optional<std::string> ReadToEnd(const Descriptor& socket, Millis limit);
+  std::string ReadToEnd(const Descriptor& socket);
+
+  /// Where /proc shows a reason.
+  void ThrowIfJvmCannotAnswer() const;
+
+  /// The same once the JVM has hung up, which a dying one does shortly before it is gone.
+  void ExplainHangUp();
   /// False if the other side has gone.
   bool Send(const Descriptor& socket, std::string_view bytes);
 
  private:
+  [[noreturn]] void GiveUp() const;
+
   std::string what_;
+  const JvmProcess* jvm_;
+  Millis timeout_;
   Clock::time_point start_ = Clock::now();
   bool shown_ = false;
 };

@@ -20,8 +20,8 @@ target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_interna
 
 heapcensus_sources(sources unit)
 add_executable(unit_tests ${sources})
-set_property(SOURCE unit/report_test.cc unit/saved_test.cc PROPERTY
-  COMPILE_DEFINITIONS HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_definitions(unit_tests PRIVATE HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than running them.
 target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 900)
 
@@ -32,14 +32,14 @@ set_property(SOURCE support/matrix.cc PROPERTY
 target_link_libraries(test_java PUBLIC test_process)
 add_dependencies(test_java fixtures)
 
-heapcensus_add_agent(faulty_agent jvm/faulty_agent.cc)
+heapcensus_add_agent(faulty_agent agents/faulty_agent.cc)
 target_link_libraries(faulty_agent PRIVATE heapcensus_agent)
 
-add_library(heap_iterators MODULE jvm/heap_iterators.cc)
+add_library(heap_iterators MODULE agents/heap_iterators.cc)
 target_include_directories(heap_iterators SYSTEM PRIVATE ${JDK_INCLUDE_DIRS})
 target_link_options(heap_iterators PRIVATE ${HEAPCENSUS_ONLY_LIBC})
 
-file(GLOB sources CONFIGURE_DEPENDS jvm/*_test.cc)
+heapcensus_sources(sources jvm)
 add_executable(jvm_tests ${sources})
 target_compile_options(jvm_tests PRIVATE -O0)  # They only wait for JVMs.
 target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
@@ -52,4 +52,5 @@ set_tests_properties(Browser.page Package.tarball PROPERTIES ENVIRONMENT "${envi
 
 add_executable(soak soak/soak.cc)
 set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)
-target_link_libraries(soak PRIVATE test_java)
+target_compile_options(soak PRIVATE -O0)
+target_link_libraries(soak  PRIVATE test_java)

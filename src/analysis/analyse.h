@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analysis/class_table.h"
-#include "analysis/holders.h"
-#include "analysis/marks.h"
-#include "analysis/reachable.h"
-#include "analysis/referrers.h"
-#include "analysis/retained.h"
+#include "analysis/classes/class_table.h"
+#include "analysis/classes/reachable.h"
+#include "analysis/classes/referrers.h"
+#include "analysis/classes/retained.h"
+#include "analysis/leaks/holders.h"
+#include "analysis/traversal/marks.h"
 
 namespace heapcensus {
 
@@ -15,15 +15,14 @@ template <HeapGraph Heap>
 class Analysis {
  public:
   /// `subjects` are the nodes of the question's subjects; kNoNode for one that is gone.
-  Analysis(const Heap& heap, const Question& question, Supervisor& supervisor,
-           std::vector<Node> subjects = {})
+  Analysis(const Heap& heap, const Query& query, Supervisor& supervisor, std::vector<Node> subjects = {})
       : heap_(heap),
-        question_(question),
-        request_(question.request),
+        query_(query),
+        request_(query.request),
         supervisor_(supervisor),
         subjects_(std::move(subjects)),
         marks_(Mark(heap, supervisor)),
-        table_(question, DescribeClasses(), marks_.by_class, SubjectClass()) {}
+        table_(query, DescribeClasses(), marks_.by_class, SubjectClass()) {}
 
   void Run() {
     PlanHolderSteps();
@@ -55,7 +54,7 @@ class Analysis {
   }
 
   std::optional<ClassId> SubjectClass() const {
-    if (question_.interest != Interest::kClass || subjects_.at(0) == kNoNode) return std::nullopt;
+    if (query_.about_objects != ObjectQuery::kClass || subjects_.at(0) == kNoNode) return std::nullopt;
     for (ClassId id = 0; id < heap_.ClassCount(); ++id) {
       if (heap_.ClassObject(id) == subjects_[0]) return id;
     }
@@ -65,12 +64,12 @@ class Analysis {
   void PlanHolderSteps() {
     using Search = HolderSearch<Heap>;
     const auto add = [&](const char* name, auto run) { steps_.push_back({name, run}); };
-    if (question_.interest == Interest::kRetained && !subjects_.empty()) {
+    if (query_.about_objects == ObjectQuery::kRetained && !subjects_.empty()) {
       add("the objects' retained sizes", [this](Search& search) {
         for (const auto& bytes : search.RetainedBytesOf(subjects_))
           found_.subjects.push_back({bytes, std::nullopt});
       });
-    } else if (question_.interest == Interest::kPath) {
+    } else if (query_.about_objects == ObjectQuery::kPath) {
       add("the objects' paths", [this](Search& search) {
         for (const Node node : subjects_) {
           const bool strong =
@@ -88,7 +87,7 @@ class Analysis {
         found_.census.paths->class_name = table_.SubjectName();
       });
     }
-    if (request_.command != Command::kSuspects && !question_.wants_suspects) return;
+    if (request_.command != Command::kSuspects && !query_.wants_suspects) return;
     add("suspects", [this](Search& search) { search.FindSuspects(found_.census); });
     if constexpr (Search::kKnowsDirectBuffers) {
       add("direct buffers", [this](Search& search) {
@@ -111,7 +110,7 @@ class Analysis {
       FindRowDetails();
       ThrowIfFailed(retained);
     } else {
-      supervisor_.RunBoth([&] { FindRowDetails(); }, [&] { FindRetained(heap_.ForSecondThread()); },
+      supervisor_.RunBoth([&] { FindRowDetails(); }, [&] { FindRetained(heap_.ForThread(1U)); },
                           EstimateRetainedMemory(marks_) + ReferrersMemory());
       PublishRetained();
     }
@@ -148,7 +147,7 @@ class Analysis {
   }
 
   const Heap& heap_;
-  const Question& question_;
+  const Query& query_;
   const Request& request_;
   Supervisor& supervisor_;
   std::vector<Node> subjects_;

@@ -6,26 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/findings.h"
 #include "graph/node_set.h"
-#include "heapcensus/report.h"
 
 namespace heapcensus {
-
-/// What was found about one of a question's subjects; nothing if it is not live.
-struct SubjectFinding {
-  std::optional<std::uint64_t> retained_bytes;
-  std::optional<RootPath> path;
-};
-
-/// A census as far as it has got.
-struct Findings {
-  Census census;
-  std::vector<std::string> warnings;
-  std::vector<std::string> missing;  ///< What is still to come, such as "retained sizes".
-  std::vector<std::string> notes;
-  std::vector<ClassRow> all_rows;
-  std::vector<SubjectFinding> subjects;
-};
 
 /// Keeps an analysis within its budgets and takes its results. Stops it by throwing.
 class Supervisor {

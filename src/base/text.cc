@@ -175,4 +175,8 @@ std::string Utf8FromModifiedUtf8(std::string_view text, std::size_t max_units) {
   return Utf8FromUtf16(std::u16string_view(units).substr(0, max_units));
 }
 
+std::string Counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", Grouped(count), count == 1 ? one : many);
+}
+
 }  // namespace heapcensus

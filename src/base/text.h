@@ -42,4 +42,7 @@ std::string Printable(std::string_view text);
 std::string Utf8FromUtf16(std::u16string_view text);
 std::string Utf8FromModifiedUtf8(std::string_view text, std::size_t max_units = std::string::npos);
 
+/// `1 row`, `1,200 rows`
+std::string Counted(std::uint64_t count, std::string_view one, std::string_view many);
+
 }  // namespace heapcensus

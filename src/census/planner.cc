@@ -1,143 +1,89 @@
 #include "census/planner.h"
 
+#include <cstdint>
+#include <utility>
+
 #include "base/failure.h"
-#include "hotspot/snapshot_census.h"
-#include "jvmti/graph_census.h"
-#include "jvmti/shallow_census.h"
 
 namespace heapcensus {
-namespace {
 
-constexpr std::string_view kJvmtiBlindSpots =
-    "JVMTI hides what only call sites, method handles, hidden classes, loaders' own handles and some "
-    "compiled frames hold, so that is not counted";
-
-constexpr std::string_view kShallowFillers =
-    "the JVM pads its heap with filler arrays, which are counted too, as int[] up to JDK 17";
-
-/// Few heaps have smaller objects than this on average, so estimates from it err on the safe side.
-std::uint64_t MostLikelyObjects(HeapUsage heap) { return heap.used_bytes / 32; }
-
-void Adopt(Findings findings, Engine engine, Answer& answer) {
-  answer.all_rows = std::move(findings.all_rows);
-  answer.subjects = std::move(findings.subjects);
-  answer.report.engine = engine;
-  answer.report.census = std::move(findings.census);
-  answer.report.notes = std::move(findings.notes);
-  answer.report.warnings.insert(answer.report.warnings.end(), findings.warnings.begin(),
-                                findings.warnings.end());
+void Planner::Run() {
+  if (!inquiry_.query.request.shallow) {
+    if (TrySnapshot()) return;
+    if (last_failure_.code() != StatusCode::kOverBudget && TryGraph()) return;
+  }
+  FinishShallow();
 }
 
-}  // namespace
-
-Planner::Planner(Jvm jvm, const hotspot::Survey& survey, Question question, HeapUsage heap, Budget& budget)
-    : jvm_(jvm), survey_(survey), question_(std::move(question)), heap_(heap), budget_(budget) {}
-
-void Planner::Run(Answer& answer) {
-  if (!question_.request.shallow) {
-    if (TrySnapshot(answer)) return;
-    // Where a snapshot is over budget, the jvmti engine's graph would be further over.
-    if (last_failure_.code() != StatusCode::kOverBudget && TryGraph(answer)) return;
-  }
-  FinishShallow(answer);
-}
-
-bool Planner::TrySnapshot(Answer& answer) {
-  const Engine asked = question_.request.engine;
-  if (asked == Engine::kJvmti) return false;
-  if (asked == Engine::kSnapshot && !survey_.plan) {
-    throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",
-                  survey_.obstacle);
-  }
-  if (!survey_.plan || (asked == Engine::kAuto && !survey_.obstacle.empty())) {
-    answer.report.warnings.push_back("the snapshot engine was not used: " + survey_.obstacle);
-    return false;
-  }
-  if (Accept(hotspot::SnapshotCensus(jvm_, *survey_.plan, question_, heap_, budget_), Engine::kSnapshot,
-             answer)) {
-    return true;
-  }
+bool Planner::TrySnapshot() {
+  if (snapshots_ == nullptr) return false;
+  if (Accept(snapshots_->Full(inquiry_), Engine::kSnapshot)) return true;
   if (last_failure_.code() != StatusCode::kOverBudget) {
-    answer.report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
+    answer_.report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
   }
   return false;
 }
 
-bool Planner::TryGraph(Answer& answer) {
-  budget_.AssessMemory();  // The helper may have been killed because memory ran short.
-  std::uint64_t objects = MostLikelyObjects(heap_);
-  if (!Guarded([&] { RequireRoomForGraph(objects); }).ok()) {
+bool Planner::TryGraph() {
+  if (walks_ == nullptr) return false;
+  budget_.AssessMemory();
+  std::uint64_t objects = walks_->MostLikelyObjects();
+  const auto spare = [&] { return shallow_ ? Millis::zero() : walks_->ShallowPause(objects); };
+  const auto room = [&] {
+    return Guarded([&] { walks_->RequireRoomForGraph(inquiry_.query.request, objects, spare()); });
+  };
+  if (last_failure_ = room(); !last_failure_.ok()) {
     // The heap may hold far fewer objects. Counting them gives the fallback too.
     TakeShallow();
-    objects = shallow_->census.totals.count;
-    last_failure_ = Guarded([&] { RequireRoomForGraph(objects); });
-    if (!last_failure_.ok()) return false;
+    objects = shallow_->findings->census.totals.count;
+    if (last_failure_ = room(); !last_failure_.ok()) return false;
   }
-  const Millis spare = ShallowPause(objects);
-  if (!Accept(GraphCensus(jvm_, question_, addresses(), budget_, spare), Engine::kJvmti, answer))
-    return false;
-  answer.report.notes.emplace_back(kJvmtiBlindSpots);
-  return true;
-}
-
-void Planner::FinishShallow(Answer& answer) {
-  TakeShallow();
-  answer.report.shallow = true;
-  if (!question_.request.shallow) {
-    answer.report.complete = false;
-    answer.report.warnings.push_back(
-        "this is a shallow histogram, with garbage counted and no retained sizes or referrers: " +
-        last_failure_.message());
-  }
-  Adopt(std::move(*shallow_), Engine::kJvmti, answer);
-  answer.report.notes.emplace_back(kShallowFillers);
-}
-
-bool Planner::Accept(Outcome outcome, Engine engine, Answer& answer) {
-  budget_.CheckCancelled();
-  if (outcome.status.code() == StatusCode::kUnknownClass) ThrowIfFailed(outcome.status);
-  last_failure_ = outcome.status;
-  if (!outcome.findings) return false;
-  if (!outcome.findings->missing.empty()) {
-    answer.report.complete = false;
-    answer.report.warnings.push_back(fmt::format(
-        "{} are missing: {}", fmt::join(outcome.findings->missing, " and "), outcome.status.message()));
-  }
-  Adopt(std::move(*outcome.findings), engine, answer);
-  return true;
+  return Accept(walks_->Full(inquiry_, spare()), Engine::kJvmti);
 }
 
 void Planner::TakeShallow() {
   if (shallow_) return;
-  const Status status = Guarded([&] {
-    budget_.RequirePause(ShallowPause(MostLikelyObjects(heap_)), "even a shallow histogram");
-    shallow_ = ShallowCensus(jvm_, question_, budget_);
-  });
-  if (status.code() == StatusCode::kOverBudget) {
-    throw Failure(status.code(), "no report: {}{}",
-                  last_failure_.ok() ? "" : last_failure_.message() + "; and ", status.message());
+  budget_.AllowLastStep();
+  Query query = inquiry_.query;
+  LimitRows(query, budget_);
+  if (snapshots_ != nullptr) {
+    shallow_ = snapshots_->Shallow(query);
+    shallow_engine_ = Engine::kSnapshot;
   }
-  ThrowIfFailed(status);
+  const auto is_broken = [](StatusCode code) {
+    return code == StatusCode::kInternal || code == StatusCode::kUnavailable;
+  };
+  budget_.CheckCancelled();
+  if (walks_ != nullptr && (!shallow_ || (!shallow_->findings && is_broken(shallow_->status.code()) &&
+                                          last_failure_.code() != StatusCode::kOverBudget))) {
+    shallow_ = walks_->Shallow(query);
+    shallow_engine_ = Engine::kJvmti;
+  }
+  if (shallow_.value().findings) return;
+  const Status& status = shallow_->status;
+  if (status.code() != StatusCode::kOverBudget) ThrowIfFailed(status);
+  const bool adds_nothing = last_failure_.ok() || last_failure_.message() == status.message();
+  throw Failure(status.code(), "no report: {}{}", adds_nothing ? "" : last_failure_.message() + "; and ",
+                status.message());
 }
 
-void Planner::RequireRoomForGraph(std::uint64_t objects) const {
-  constexpr std::string_view kWhat = "a full report from the jvmti engine";
-  const GraphCost cost = EstimateGraphCost(objects, addresses() != nullptr);
-  budget_.CheckTime();
-  budget_.RequirePause(cost.pause + ShallowPause(objects), kWhat);
-  budget_.RequireMemory(cost.memory_bytes, kWhat);
+void Planner::FinishShallow() {
+  TakeShallow();
+  Report& report = answer_.report;
+  report.shallow = true;
+  if (!inquiry_.query.request.shallow) {
+    report.complete = false;
+    report.warnings.push_back(
+        "this is a shallow histogram, with garbage counted and no retained sizes or referrers: " +
+        last_failure_.message());
+  }
+  shallow_->findings->missing.clear();  // The warning above says more.
+  Adopt(std::move(*shallow_), shallow_engine_, budget_, answer_);
 }
 
-Millis Planner::ShallowPause(std::uint64_t objects) const {
-  if (shallow_) return Millis::zero();  // Already paid.
-  return EstimateShallowPause(objects, survey_.collector == "ZGC" || survey_.collector == "Shenandoah");
-}
-
-const AddressSource* Planner::addresses() const {
-  // Not where the snapshot engine has just failed, since the addresses may be why.
-  const bool trusted =
-      question_.request.engine == Engine::kAuto && survey_.addresses && !survey_.obstacle.empty();
-  return trusted ? &*survey_.addresses : nullptr;
+bool Planner::Accept(Attempt attempt, Engine engine) {
+  last_failure_ = attempt.status;
+  return Adopt(std::move(attempt), engine, budget_, answer_);
 }
 
 }  // namespace heapcensus

@@ -1,43 +1,39 @@
 #pragma once
 
-#include "analysis/class_table.h"
-#include "analysis/outcome.h"
-#include "census/inquiry.h"
-#include "heapcensus/report.h"
-#include "hotspot/survey.h"
-#include "jvmti/jvm_facts.h"
-#include "system/budget.h"
+#include <optional>
+
+#include "census/snapshot_steps.h"
+#include "census/walk_steps.h"
 
 namespace heapcensus {
 
-/// Makes the best report that the JVM and the budgets allow. It steps down from the snapshot engine to the
-/// jvmti engine to a shallow histogram, and throws a Failure where not even that fits.
+/// Makes the best report that the JVM and the budgets allow, and throws a Failure where not even a shallow
+/// histogram fits. A step down must be safer than what it replaces, so a snapshot that lacked time or memory
+/// is followed only by a cheaper snapshot, and never by a walk inside the JVM.
 class Planner {
  public:
-  Planner(Jvm jvm, const hotspot::Survey& survey, Question question, HeapUsage heap, Budget& budget);
+  /// `snapshots` is null where that engine is not used, and `walks` while the JVM is held stopped.
+  Planner(const Inquiry& inquiry, SnapshotSteps* snapshots, WalkSteps* walks, Budget& budget, Answer& answer)
+      : inquiry_(inquiry), snapshots_(snapshots), walks_(walks), budget_(budget), answer_(answer) {}
 
   /// Fills in the census, the engine, and what is to be said about them.
-  void Run(Answer& answer);
+  void Run();
 
  private:
-  bool TrySnapshot(Answer& answer);
-  bool TryGraph(Answer& answer);
-  void FinishShallow(Answer& answer);
-
-  /// True if the outcome gives a report. Throws where no other way would do better.
-  bool Accept(Outcome outcome, Engine engine, Answer& answer);
+  bool TrySnapshot();
+  bool TryGraph();
   void TakeShallow();
-  void RequireRoomForGraph(std::uint64_t objects) const;
-  Millis ShallowPause(std::uint64_t objects) const;
-  const AddressSource* addresses() const;
+  void FinishShallow();
+  bool Accept(Attempt attempt, Engine engine);
 
-  Jvm jvm_;
-  const hotspot::Survey& survey_;
-  Question question_;
-  HeapUsage heap_;
+  const Inquiry& inquiry_;
+  SnapshotSteps* snapshots_;
+  WalkSteps* walks_;
   Budget& budget_;
+  Answer& answer_;
   Status last_failure_;
-  std::optional<Findings> shallow_;
+  std::optional<Attempt> shallow_;
+  Engine shallow_engine_ = Engine::kJvmti;
 };
 
 }  // namespace heapcensus

@@ -28,11 +28,16 @@ void Exchange::Refuse(const Status& failure, bool as_json) {
              : fmt::format("error {}: {}\n", static_cast<int>(failure.code()), Printable(failure.message())));
 }
 
-Connection::Connection(Descriptor socket, Trigger trigger, std::shared_ptr<const Doorbell> bell)
-    : socket_(std::move(socket)), trigger_(trigger), bell_(std::move(bell)), reader_(kMaxRequestBytes) {}
+Connection::Connection(Descriptor socket, Trigger trigger, std::shared_ptr<const Doorbell> bell,
+                       const Cancellation* cancellation)
+    : socket_(std::move(socket)),
+      trigger_(trigger),
+      bell_(std::move(bell)),
+      cancellation_(cancellation),
+      reader_(kMaxRequestBytes) {}
 
 Connection::~Connection() {
-  if (exchange_) exchange_->abandoned = true;
+  if (exchange_) exchange_->cancellation.Cancel("the report was cancelled");
 }
 
 pollfd Connection::Interest() const {
@@ -88,7 +93,7 @@ void Connection::Begin(const LineReader::Line& line, const RequestHandler& handl
   json_ = json_ || word == kReplyJson;
   quitting_ = word == "quit";
   if (!line.too_long && (word.empty() || word == kReplyJson || quitting_)) return;
-  exchange_ = std::make_shared<Exchange>(line.text, json_, trigger_, bell_);
+  exchange_ = std::make_shared<Exchange>(line.text, json_, trigger_, bell_, cancellation_);
   const Status status = Guarded([&] {
     if (line.too_long) {
       throw Failure(StatusCode::kBadRequest, "the line is over {} bytes long; shorten the request",

@@ -4,9 +4,10 @@
 #include <functional>
 #include <memory>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/descriptor.h"
-#include "control/line_reader.h"
+#include "base/line_reader.h"
 #include "heapcensus/report.h"
 #include "system/doorbell.h"
 
@@ -15,8 +16,13 @@ namespace heapcensus {
 /// One request of a client, and its answer, which any thread may give.
 class Exchange {
  public:
-  Exchange(std::string request_text, bool in_json, Trigger by, std::shared_ptr<const Doorbell> bell)
-      : text(std::move(request_text)), json(in_json), trigger(by), bell_(std::move(bell)) {}
+  Exchange(std::string request_text, bool in_json, Trigger by, std::shared_ptr<const Doorbell> bell,
+           const Cancellation* parent)
+      : text(std::move(request_text)),
+        json(in_json),
+        trigger(by),
+        cancellation(parent),
+        bell_(std::move(bell)) {}
 
   /// Call one of these, once.
   void Answer(std::string reply);
@@ -25,7 +31,7 @@ class Exchange {
   const std::string text;
   const bool json;  ///< The client wants JSON, whatever the request says.
   const Trigger trigger;
-  std::atomic<bool> abandoned = false;  ///< The client has gone.
+  Cancellation cancellation;  ///< Cancelled when the client has gone.
 
  private:
   friend class Connection;
@@ -41,7 +47,9 @@ using RequestHandler = std::function<void(const std::shared_ptr<Exchange>&)>;
 /// answer.
 class Connection {
  public:
-  Connection(Descriptor socket, Trigger trigger, std::shared_ptr<const Doorbell> bell);
+  /// `cancellation` may be null. It cancels this client's requests too.
+  Connection(Descriptor socket, Trigger trigger, std::shared_ptr<const Doorbell> bell,
+             const Cancellation* cancellation = nullptr);
   Connection(Connection&&) = delete;
   ~Connection();
 
@@ -60,6 +68,7 @@ class Connection {
   Descriptor socket_;
   Trigger trigger_;
   std::shared_ptr<const Doorbell> bell_;
+  const Cancellation* cancellation_;
   LineReader reader_;
   std::shared_ptr<Exchange> exchange_;
   std::string reply_;

@@ -82,7 +82,7 @@ void ControlServer::Admit(Descriptor socket, Trigger trigger) {
       return TurnAway(socket, "too many requests are waiting; try again later");
     clients_.erase(idlest);
   }
-  clients_.emplace_back(std::move(socket), trigger, bell_);
+  clients_.emplace_back(std::move(socket), trigger, bell_, &cancellation_);
 }
 
 void ControlServer::ServeOnce(Millis longest) {

@@ -13,7 +13,9 @@ class ControlServer {
   static constexpr std::size_t kMaxClients = 32;
 
   /// `handler` runs on the server's thread, so it passes slow work on. It may throw.
-  explicit ControlServer(RequestHandler handler) : handler_(std::move(handler)) {}
+  /// `cancellation` cancels every request.
+  ControlServer(RequestHandler handler, const Cancellation& cancellation)
+      : handler_(std::move(handler)), cancellation_(cancellation) {}
 
   // Any thread may call these. They throw a Failure.
 
@@ -37,6 +39,7 @@ class ControlServer {
   void Admit(Descriptor socket, Trigger trigger);
 
   RequestHandler handler_;
+  const Cancellation& cancellation_;
   std::shared_ptr<const Doorbell> bell_ = std::make_shared<Doorbell>();
   mutable std::mutex mutex_;
   std::shared_ptr<const Listener> listener_;

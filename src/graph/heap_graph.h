@@ -49,8 +49,8 @@ class SideEdges;
 /// for every object, and the snapshot engine answers them straight from the JVM's memory.
 ///
 /// An object's reference to its class is no edge: it follows from ClassObject. ClassCount may grow until
-/// every live object has been read once; after that, the heap may be read by two threads, the second one
-/// through ForSecondThread.
+/// every live object has been read once; after that, it stays. Any number of threads may read the heap, each
+/// through ForThread with a number of its own.
 template <class Heap>
 concept HeapGraph = requires(const Heap& heap, Node node, ClassId id, typename Heap::Object object,
                              void (*on_edge)(Node, Edge)) {
@@ -77,7 +77,7 @@ concept HeapGraph = requires(const Heap& heap, Node node, ClassId id, typename H
   /// in `Shop.main`, or nothing.
   { heap.FieldName(node, Edge{}) } -> std::same_as<std::string>;
   { heap.ThreadName(node) } -> std::same_as<std::string>;
-  heap.ForSecondThread();
+  heap.ForThread(1U);
 };
 
 /// How many array elements make one batch of ForEachEdge, so that a huge array fills no work list.

@@ -64,7 +64,7 @@ class StoredGraph {
   ClassInfo Describe(ClassId id) const { return classes_[id].info; }
   std::string FieldName(Node node, Edge edge) const;
   std::string ThreadName(Node node) const;
-  const StoredGraph& ForSecondThread() const { return *this; }
+  const StoredGraph& ForThread(unsigned /*thread*/) const { return *this; }
 
   template <class OnEdge>
   std::uint32_t ForEachEdge(const Object& object, std::uint32_t from, OnEdge&& on_edge) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +10,9 @@ namespace heapcensus::hotspot {
 namespace {
 
 using Kind = ClassShape::Kind;
+
+// Classes in the JVM's archive may have objects before any loader lists them.
+constexpr std::size_t kMostDormantClasses = 4096;
 
 struct SpecialClass {
   std::string_view ancestor;
@@ -31,33 +35,37 @@ constexpr std::array kSpecialClasses{
 }  // namespace
 
 ClassShapes::ClassShapes(const ObjectLayout& layout, const Metadata& metadata)
-    : layout_(layout), metadata_(metadata), slots_(std::size_t{1} << (64 - slot_shift_)) {}
+    : layout_(layout),
+      metadata_(metadata),
+      klasses_(metadata.AllKlasses().size() + kMostDormantClasses),
+      slots_(std::bit_ceil(2 * klasses_.size())),
+      slot_shift_(64 - static_cast<unsigned>(std::countr_zero(slots_.size()))) {}
 
 ClassId ClassShapes::Number(Address klass) {
+  const std::lock_guard lock(adding_);
   if (const auto known = ids_.find(klass); known != ids_.end()) return known->second;
-  ids_[klass] = count();
-  klasses_.push_back(klass);
-  return count() - 1;
+  if (count_ == klasses_.size()) Mismatch("its loaders do not list all its classes");
+  klasses_[count_] = klass;
+  ids_[klass] = count_;
+  return count_++;
 }
 
-ClassShapes::Slot& ClassShapes::SlotFor(std::uint64_t key) {
-  for (std::size_t at = SlotIndex(key);; ++at) {
-    Slot& slot = slots_[at & (slots_.size() - 1)];
-    if (slot.key == key || slot.shape == nullptr) return slot;
-  }
+std::size_t ClassShapes::SlotFor(std::uint64_t key) {
+  std::size_t slot = SlotIndex(key);
+  while (ShapeIn(slot) != nullptr && ShapeIn(slot)->key != key) slot = (slot + 1) & (slots_.size() - 1);
+  return slot;
 }
 
 const ClassShape& ClassShapes::Search(std::uint64_t key) {
-  if (const Slot& slot = SlotFor(key); slot.shape != nullptr) return *slot.shape;
-  shapes_.push_back(Build(layout_.klass_base + (key << layout_.klass_shift)));
-  if (shapes_.size() * 4 > slots_.size()) {
-    --slot_shift_;
-    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
-      if (old.shape != nullptr) SlotFor(old.key) = old;
-    }
+  if (const ClassShape* shape = ShapeIn(SlotFor(key)); shape != nullptr && shape->key == key) return *shape;
+  const std::lock_guard lock(adding_);
+  const std::size_t slot = SlotFor(key);
+  if (ShapeIn(slot) == nullptr) {
+    shapes_.push_back(Build(layout_.klass_base + (key << layout_.klass_shift)));
+    shapes_.back().key = key;
+    std::atomic_ref(slots_[slot]).store(&shapes_.back(), std::memory_order_release);
   }
-  SlotFor(key) = {key, &shapes_.back()};
-  return shapes_.back();
+  return *ShapeIn(slot);
 }
 
 ClassShape ClassShapes::Build(Address klass) {
@@ -83,7 +91,7 @@ ClassShape ClassShapes::Build(Address klass) {
 
 /// The field tables and the collector's map are separate structures, so their agreement proves both reads.
 void ClassShapes::FindReferences(Address klass, ClassShape& shape) const {
-  std::vector<std::uint32_t> mapped = metadata_.OopMap(klass, layout_.reference_bytes());
+  std::vector<std::uint32_t> mapped = metadata_.OopMap(klass, layout_.references.field_bytes());
   std::sort(mapped.begin(), mapped.end());
   std::size_t agreed = 0;
   for (Address declarer = klass; declarer != 0; declarer = metadata_.Super(declarer)) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "base/mapped_memory.h"
 #include "graph/heap_graph.h"
 #include "hotspot/metadata.h"
 
@@ -24,6 +27,7 @@ struct ClassShape {
     kStackChunk,
   };
 
+  std::uint64_t key = 0;  ///< As in its instances' headers.
   ClassId id = 0;
   Kind kind = Kind::kPlain;
   std::uint8_t element_shift = 0;
@@ -36,29 +40,28 @@ struct ClassShape {
   bool is_array() const { return kind == Kind::kPrimitiveArray || kind == Kind::kObjectArray; }
 };
 
-/// Numbers the classes as they turn up, and finds an object's shape from the class key in its header.
-/// Looking up what is known already changes nothing, so several threads may do that.
+/// Numbers the classes as they turn up, and finds an object's shape from the class key in its header. Any
+/// number of threads may use it: nothing moves once it is stored, and only the first sight of a class takes a
+/// lock.
 class ClassShapes {
  public:
   ClassShapes(const ObjectLayout& layout, const Metadata& metadata);
 
   const ClassShape& ForKey(std::uint64_t key) {
-    const Slot& slot = slots_[SlotIndex(key)];
-    return slot.key == key ? *slot.shape : Search(key);
+    const ClassShape* shape = ShapeIn(SlotIndex(key));
+    return shape != nullptr && shape->key == key ? *shape : Search(key);
   }
-
   ClassId Number(Address klass);
-  ClassId count() const { return static_cast<ClassId>(klasses_.size()); }
+  ClassId count() const { return count_; }
   Address Klass(ClassId id) const { return klasses_[id]; }
 
  private:
-  struct Slot {
-    std::uint64_t key = ~std::uint64_t{0};
-    const ClassShape* shape = nullptr;
-  };
-
   std::size_t SlotIndex(std::uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> slot_shift_; }
-  Slot& SlotFor(std::uint64_t key);
+  const ClassShape* ShapeIn(std::size_t slot) {
+    return std::atomic_ref(slots_[slot]).load(std::memory_order_acquire);
+  }
+  /// The one with that key, or else the free one where it belongs.
+  std::size_t SlotFor(std::uint64_t key);
   const ClassShape& Search(std::uint64_t key);
   ClassShape Build(Address klass);
   void FindReferences(Address klass, ClassShape& shape) const;
@@ -66,10 +69,12 @@ class ClassShapes {
 
   const ObjectLayout& layout_;
   const Metadata& metadata_;
-  unsigned slot_shift_ = 64 - 12;
-  std::vector<Slot> slots_;
+  MappedVector<Address> klasses_;
+  MappedVector<const ClassShape*> slots_;
+  unsigned slot_shift_;
+  std::atomic<ClassId> count_ = 0;
+  std::recursive_mutex adding_;
   std::deque<ClassShape> shapes_;
-  std::vector<Address> klasses_;
   std::unordered_map<Address, ClassId> ids_;
 };
 

@@ -1,5 +1,7 @@
 // The parts of HeapReader that name classes, loaders, fields and threads.
 
+#include <set>
+
 #include "base/java_names.h"
 #include "base/text.h"
 #include "hotspot/heap_reader.h"
@@ -48,14 +50,14 @@ std::string HeapReader::ThreadName(Node node) const {
 
 /// The text of the String, or on an early JDK 8 the char[], that `slot` refers to.
 std::string HeapReader::ReadName(Address slot) const {
-  if (LoadReference(slot) == 0) return "";
-  Object text = Read(NodeAt(LoadReference(slot)));
+  if (references().InField(slot) == 0) return "";
+  Object text = Read(NodeAt(references().InField(slot)));
   bool wide = true;
   if (!text.shape->is_array()) {
     const Address string = Klass(text);
     const Address coder = metadata().FindField(string, "coder");
     wide = coder == 0 || Load<std::uint8_t>(text.address + coder) != 0;
-    text = Read(NodeAt(LoadReference(text.address + metadata().FieldOffset(string, "value"))));
+    text = Read(NodeAt(references().InField(text.address + metadata().FieldOffset(string, "value"))));
   }
   const Address data = text.address + text.shape->fixed_bytes;
   const std::size_t length = (std::size_t{text.length} << text.shape->element_shift) / (wide ? 2 : 1);
@@ -64,6 +66,27 @@ std::string HeapReader::ReadName(Address slot) const {
     units += wide ? Load<char16_t>(data + 2 * i) : char16_t{Load<std::uint8_t>(data + i)};
   }
   return Utf8FromUtf16(units);
+}
+
+Address HeapReader::FieldSlot(const Object& object, std::string_view name) const {
+  for (Address klass = Klass(object); klass != 0; klass = metadata().Super(klass)) {
+    if (const std::uint32_t offset = metadata().FindField(klass, name); offset != 0)
+      return object.address + offset;
+  }
+  return 0;
+}
+
+std::vector<Address> HeapReader::ObjectsThatNameLoaders() const {
+  std::set<Address> objects;
+  for (const Address klass : metadata().AllKlasses()) {
+    const Address loader = metadata().Loader(metadata().LoaderData(klass));
+    if (loader == 0 || !objects.insert(loader).second) continue;
+    const Address field = metadata().FindField(
+        metadata().Ancestor(Klass(Read(NodeAt(loader))), "java/lang/ClassLoader"), "name");
+    const Address name = field == 0 ? 0 : references().InField(loader + field);
+    if (name != 0) objects.insert({name, references().InField(FieldSlot(Read(NodeAt(name)), "value"))});
+  }
+  return {objects.begin(), objects.end()};
 }
 
 }  // namespace heapcensus::hotspot

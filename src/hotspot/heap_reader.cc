@@ -2,23 +2,17 @@
 
 #include "base/failure.h"
 #include "base/java_names.h"
-#include "hotspot/free_space.h"
+#include "hotspot/spaces.h"
 
 namespace heapcensus::hotspot {
-namespace {
-
-constexpr Address kWord = sizeof(Address);
-
-}  // namespace
 
 HeapReader::Tables::Tables(const Layout& layout, Address any_object)
-    : metadata(layout.metadata, layout.objects.klass_base +
-                                    (ClassKey(layout.objects, any_object) << layout.objects.klass_shift)),
+    : metadata(layout.metadata, KlassInHeader(layout.objects, any_object)),
       shapes(layout.objects, metadata) {}
 
 HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots) : layout_(layout.objects) {
   for (const ReportedRoot& root : roots) {
-    if (root.address - layout_.heap.begin >= layout_.heap.bytes()) Mismatch("a root is not in the heap");
+    if (!layout_.heap.Contains(root.address)) Mismatch("a root is not in the heap");
   }
   tables_ = std::make_shared<Tables>(layout, AddressOf(NodeAt(roots.front().address)));
   for (const ReportedRoot& root : roots) {
@@ -47,34 +41,24 @@ HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots
 }
 
 Node HeapReader::NodeOfHandle(const void* handle) const {
-  constexpr Address kHandleKindBits = 0b11;
-  const Address object = Load(reinterpret_cast<Address>(handle) & ~kHandleKindBits);
+  const Address object = References::InHandle(handle);
   return object == 0 ? kNoNode : NodeAt(object);
 }
 
-HeapReader HeapReader::ForSecondThread() const {
+HeapReader HeapReader::ForThread(unsigned thread) const {
   HeapReader copy = *this;
-  copy.ring_ = &RingOfThread(1);
+  copy.ring_ = &RingOfThread(thread);
   return copy;
 }
 
 Address HeapReader::Forwardee(Address address) const {
-  // JVMTI marks the headers that it visits with the same two bits, and no address.
-  constexpr Address kForwarded = 0b11;
-  const Address header = Load(address);
-  if ((header & kForwarded) != kForwarded || header == kForwarded) return address;
-  met_forwarding_ = true;
-  return header - kForwarded;
+  const Address moved = References::Forwardee(address);
+  if (moved != address) tables_->met_forwarding.store(true, std::memory_order_relaxed);
+  return moved;
 }
 
 void HeapReader::ThrowStray(Address address) {
   throw std::runtime_error(fmt::format("a reference leads to {:#x}, outside the heap", address));
-}
-
-void HeapReader::StoreReference(Address slot, Address target) const {
-  if (!layout_.narrow_references) return Store(slot, target);
-  const Address narrow = target == 0 ? 0 : (target - layout_.reference_base) >> layout_.reference_shift;
-  Store(slot, static_cast<std::uint32_t>(narrow));
 }
 
 /// 0 for a primitive type, for a class that is archived but not loaded, and for a redefinition's scratch
@@ -94,7 +78,7 @@ std::uint64_t HeapReader::SpecialBytes(Address address, const ClassShape& shape)
   if (shape.kind != Kind::kStackChunk) return shape.fixed_bytes;
   // The frames, then a bitmap with a bit for each place where a reference could lie.
   const Address stack_words = Load<std::uint32_t>(address + shape.special_field);
-  const Address bitmap_words = AlignUp(stack_words * (layout_.narrow_references ? 2 : 1), 64) / 64;
+  const Address bitmap_words = AlignUp(stack_words * (references().narrow ? 2 : 1), 64) / 64;
   return Aligned(shape.fixed_bytes + (stack_words + bitmap_words) * kWord);
 }
 
@@ -116,7 +100,7 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
   };
 
   if (shape.kind == Kind::kSoftReference) {
-    add(LoadReference(address + shape.special_field), {EdgeKind::kSoft, shape.special_field});
+    add(references().InField(address + shape.special_field), {EdgeKind::kSoft, shape.special_field});
   } else if (shape.kind == Kind::kLoader) {
     add_held_by(Load(address + shape.special_field));
   } else if (shape.kind == Kind::kThread || shape.kind == Kind::kVirtualThread) {
@@ -124,8 +108,8 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
   } else if (shape.kind == Kind::kMirror) {
     const auto statics = Load<std::uint32_t>(address + layout_.mirror_static_references);
     for (std::uint32_t i = 0; i < statics; ++i) {
-      const std::uint32_t offset = shape.fixed_bytes + i * layout_.reference_bytes();
-      add(LoadReference(address + offset), {EdgeKind::kStaticField, offset});
+      const std::uint32_t offset = shape.fixed_bytes + i * references().field_bytes();
+      add(references().InField(address + offset), {EdgeKind::kStaticField, offset});
     }
     const Address klass = LoadedKlass(address);
     const Address loader_data = klass == 0 ? 0 : metadata().LoaderData(klass);
@@ -139,7 +123,7 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
 
 void HeapReader::KeepOnly(const NodeSet& live) const {
   // Some references still lead through objects' old copies, which are not in `live`.
-  if (met_forwarding_) return;
+  if (tables_->met_forwarding) return;
   constexpr Address kWorthReleasing = 64 << 10;
   constexpr Address kNameBytes = 64 + 2 * kMaxNameLength;  // Of a primitive array, only a name is ever read.
   Address last = 0;

@@ -37,7 +37,7 @@ class HeapReader {
 
   /// Follows a forwarding pointer, and throws if `address` is not in the heap.
   Node NodeAt(Address address) const {
-    if (layout_.may_be_forwarded) [[unlikely]]
+    if (references().may_be_forwarded) [[unlikely]]
       address = Forwardee(address);
     const Address offset = address - layout_.heap.begin;
     if (offset >= layout_.heap.bytes()) [[unlikely]]
@@ -48,20 +48,19 @@ class HeapReader {
   Node NodeOfHandle(const void* handle) const;
   Address AddressOf(Node node) const { return layout_.heap.begin + (node << layout_.alignment_shift); }
 
-  /// The object that the reference at `slot` leads to, else 0.
-  Address LoadReference(Address slot) const {
-    if (!layout_.narrow_references) return Load(slot);
-    const Address narrow = Load<std::uint32_t>(slot);
-    return narrow == 0 ? 0 : layout_.reference_base + (narrow << layout_.reference_shift);
-  }
-  void StoreReference(Address slot, Address target) const;
-
+  const References& references() const { return layout_.references; }
   const Metadata& metadata() const { return tables_->metadata; }
   Address Klass(const Object& object) const { return tables_->shapes.Klass(object.class_id); }
-  std::uint32_t reference_bytes() const { return layout_.reference_bytes(); }
+  ClassId Number(Address klass) const { return tables_->shapes.Number(klass); }
+  /// Trusts nothing about the header.
+  Address KlassInHeader(Address address) const { return KlassInHeader(layout_, address); }
+  /// Where an instance field of that name lies in the object, whichever of its classes declares it; else 0.
+  Address FieldSlot(const Object& object, std::string_view name) const;
 
   /// Gives up the pages that no analysis of `live` will read, so the application need not copy them.
   void KeepOnly(const NodeSet& live) const;
+  /// All that Describe reads in the heap: the loaders and their names, in ascending order.
+  std::vector<Address> ObjectsThatNameLoaders() const;
 
   // The HeapGraph concept.
   Node NodeLimit() const { return layout_.heap.bytes() >> layout_.alignment_shift; }
@@ -75,7 +74,7 @@ class HeapReader {
   ClassInfo Describe(ClassId id) const;
   std::string FieldName(Node node, Edge edge) const;
   std::string ThreadName(Node node) const;
-  HeapReader ForSecondThread() const;
+  HeapReader ForThread(unsigned thread) const;
   /// The memory outside the heap that a DirectByteBuffer allocated and has not freed; 0 for a view of
   /// another.
   std::uint64_t DirectBufferBytes(Node node) const;
@@ -104,7 +103,7 @@ class HeapReader {
   template <class OnEdge>
   std::uint32_t ForEachEdge(const Object& object, std::uint32_t from, OnEdge&& on_edge) const {
     const auto follow = [&](Address slot, Edge edge) {
-      if (const Address target = LoadReference(slot); target != 0) on_edge(NodeAt(target), edge);
+      if (const Address target = references().InField(slot); target != 0) on_edge(NodeAt(target), edge);
     };
     const ClassShape& shape = *object.shape;
     if (shape.kind == Kind::kObjectArray) {
@@ -124,7 +123,7 @@ class HeapReader {
  private:
   using Kind = ClassShape::Kind;
 
-  /// Shared with the second thread's reader.
+  /// Shared with the other threads' readers.
   struct Tables {
     Tables(const Layout& layout, Address any_object);
 
@@ -132,11 +131,15 @@ class HeapReader {
     ClassShapes shapes;
     std::vector<Root> roots;
     SideEdges stacks;
+    std::atomic<bool> met_forwarding = false;
     std::vector<Address> method_ids;  // By the `field` of a stack's edge.
   };
 
   static std::uint64_t ClassKey(const ObjectLayout& layout, Address address) {
     return Load<std::uint64_t>(address + layout.class_word) >> layout.class_word_shift & layout.class_mask;
+  }
+  static Address KlassInHeader(const ObjectLayout& layout, Address address) {
+    return layout.klass_base + (ClassKey(layout, address) << layout.klass_shift);
   }
   std::uint64_t Aligned(std::uint64_t bytes) const {
     return AlignUp(bytes, Address{1} << layout_.alignment_shift);
@@ -153,7 +156,6 @@ class HeapReader {
   ObjectLayout layout_;
   std::shared_ptr<Tables> tables_;
   VisitRing* ring_ = &RingOfThread(0);
-  mutable bool met_forwarding_ = false;
 };
 
 static_assert(HeapGraph<HeapReader>);

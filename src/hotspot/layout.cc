@@ -5,7 +5,6 @@
 namespace heapcensus::hotspot {
 namespace {
 
-constexpr Address kWord = sizeof(Address);
 constexpr int kLastJdkWithDirectMethodIds = 25;
 
 unsigned LoadUnsigned(Address address) { return Load<std::uint32_t>(address); }
@@ -38,13 +37,13 @@ ObjectLayout ReadObjectLayout(const VmStructs& vm) {
   // 32 or 64 bits wide, depending on the JDK; on a little-endian machine either reads as 32.
   layout.alignment_shift =
       static_cast<unsigned>(std::countr_zero(vm.Flag<std::uint32_t>("ObjectAlignmentInBytes").value_or(8)));
-  layout.may_be_forwarded = vm.IsOn("UseShenandoahGC");
+  layout.references.may_be_forwarded = vm.IsOn("UseShenandoahGC");
 
-  layout.narrow_references = vm.IsOn("UseCompressedOops");
-  if (layout.narrow_references) {
-    layout.reference_base = Load(vm.Get(
+  layout.references.narrow = vm.IsOn("UseCompressedOops");
+  if (layout.references.narrow) {
+    layout.references.base = Load(vm.Get(
         {"CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"}));
-    layout.reference_shift = LoadUnsigned(vm.Get(
+    layout.references.shift = LoadUnsigned(vm.Get(
         {"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"}));
   }
   ReadHeaders(vm, layout);
@@ -57,6 +56,7 @@ ObjectLayout ReadObjectLayout(const VmStructs& vm) {
 
 MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   MetadataLayout layout;
+  layout.jdk = jdk;
   layout.layout_helper = vm.Get({"Klass::_layout_helper"});
   layout.name = vm.Get({"Klass::_name"});
   layout.super = vm.Get({"Klass::_super"});
@@ -76,19 +76,27 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.symbol_body = vm.Get({"Symbol::_body"});
   layout.vm_symbols = vm.Get({"Symbol::_vm_symbols[0]", "vmSymbols::_symbols[0]"});
   layout.loader = vm.Get({"ClassLoaderData::_class_loader"});
+  layout.first_loader_data = vm.Get({"ClassLoaderDataGraph::_head"});
+  layout.next_loader_data = vm.Get({"ClassLoaderData::_next"});
 
   if (jdk <= kLastJdkWithDirectMethodIds) {
     layout.method_body = vm.Get({"Method::_constMethod"});
     layout.method_constants = vm.Get({"ConstMethod::_constants"});
     layout.method_name = vm.Get({"ConstMethod::_name_index"});
     layout.constants_holder = vm.Get({"ConstantPool::_pool_holder"});
+    layout.body_flags = vm.Get({"ConstMethod::_flags._flags", "ConstMethod::_flags"});
+    layout.body_bytes = vm.Get({"ConstMethod"});
+    layout.code_bytes = vm.Get({"ConstMethod::_code_size"});
+    layout.source_file =
+        vm.Get({"ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"});
+    layout.source_file_in_pool = vm.Find({"ConstantPool::_source_file_name_index"}).has_value();
   }
 
   // The rest is not exported, but lies beside what is. Metadata checks it before use.
   layout.direct_oops = jdk <= 8;
   if (layout.direct_oops) {
     layout.next_in_loader = vm.Get({"Klass::_next_sibling"}) + kWord;
-    layout.klasses = vm.Get({"ClassLoaderData::_next"}) - 4 * kWord;
+    layout.klasses = layout.next_loader_data - 4 * kWord;
     layout.handles = layout.klasses + kWord;
   } else {
     layout.next_in_loader = vm.Get({"Klass::_next_link"});
@@ -100,12 +108,6 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
 
 }  // namespace
 
-Layout ReadLayout(const VmStructs& vm) {
-  // JDK 8 calls itself HotSpot 25, and is the last without a security version.
-  const int jdk = vm.Find({"Abstract_VM_Version::_vm_security_version"})
-                      ? Load<int>(vm.Get({"Abstract_VM_Version::_vm_major_version"}))
-                      : Load<int>(vm.Get({"Abstract_VM_Version::_vm_major_version"})) - 17;
-  return {jdk, ReadObjectLayout(vm), ReadMetadataLayout(vm, jdk)};
-}
+Layout ReadLayout(const VmStructs& vm) { return {ReadObjectLayout(vm), ReadMetadataLayout(vm, vm.Jdk())}; }
 
 }  // namespace heapcensus::hotspot

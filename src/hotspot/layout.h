@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hotspot/memory.h"
+#include "hotspot/references.h"
 #include "hotspot/vm_structs.h"
 
 namespace heapcensus::hotspot {
@@ -10,11 +11,7 @@ struct ObjectLayout {
   Range heap;
   unsigned alignment_shift = 3;
   bool compact_headers = false;
-  bool may_be_forwarded = false;  ///< Shenandoah moves objects while the application runs.
-
-  bool narrow_references = false;
-  Address reference_base = 0;
-  unsigned reference_shift = 0;
+  References references;
 
   // An object's class key is `word at class_word >> class_word_shift & class_mask`.
   Address class_word = 0;
@@ -29,12 +26,11 @@ struct ObjectLayout {
   Address mirror_klass = 0;
   Address mirror_words = 0;
   Address mirror_static_references = 0;
-
-  std::uint32_t reference_bytes() const { return narrow_references ? 4 : 8; }
 };
 
 /// Offsets within HotSpot's class metadata.
 struct MetadataLayout {
+  int jdk = 0;
   Address layout_helper = 0;
   Address name = 0;
   Address super = 0;
@@ -61,9 +57,17 @@ struct MetadataLayout {
   Address method_constants = 0;
   Address method_name = 0;
   Address constants_holder = 0;
+  Address body_flags = 0;
+  Address body_bytes = 0;
+  Address code_bytes = 0;
+  Address source_file = 0;  ///< In the class up to JDK 11, and in its constant pool later.
+  bool source_file_in_pool = false;
+
+  Address first_loader_data = 0;  ///< The address of the list's head.
 
   // Within a ClassLoaderData.
   Address loader = 0;
+  Address next_loader_data = 0;
   Address klasses = 0;
   Address handles = 0;
   /// JDK 8 stores mirrors and loaders directly, not through handles, and keeps a loader's dependencies apart.
@@ -71,7 +75,6 @@ struct MetadataLayout {
 };
 
 struct Layout {
-  int jdk = 0;
   ObjectLayout objects;
   MetadataLayout metadata;
 };

@@ -8,6 +8,8 @@ namespace heapcensus::hotspot {
 
 using Address = std::uintptr_t;
 
+inline constexpr Address kWord = sizeof(Address);
+
 inline void* Pointer(Address address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
@@ -41,6 +43,7 @@ struct Range {
   Address end = 0;
 
   Address bytes() const { return end - begin; }
+  bool Contains(Address address) const { return address - begin < bytes(); }
 };
 
 }  // namespace heapcensus::hotspot

@@ -5,11 +5,11 @@
 #include "base/failure.h"
 #include "base/java_names.h"
 #include "base/text.h"
+#include "hotspot/packed_numbers.h"
 
 namespace heapcensus::hotspot {
 namespace {
 
-constexpr Address kWord = sizeof(Address);
 constexpr Address kArrayData = 4;  // A metadata array of small elements: its length, then its data.
 constexpr std::uint32_t kStaticFlag = 0x8;
 
@@ -41,18 +41,13 @@ std::vector<RawField> ReadFieldArray(Address array) {
   return fields;
 }
 
-/// From JDK 21: a stream of numbers of one to five bytes, none of which is zero.
-std::vector<RawField> ReadFieldStream(Address array) {
-  Address at = array + kArrayData;
-  const Address end = at + Load<std::uint32_t>(array);
+/// From JDK 21: a stream of numbers.
+std::vector<RawField> ReadFieldStream(Address array, int jdk) {
+  PackedNumbers numbers(array + kArrayData, jdk);
+  const Address end = numbers.position() + Load<std::uint32_t>(array);
   const auto next = [&] {
-    std::uint32_t number = 0;
-    for (unsigned shift = 0;; shift += 6) {
-      if (at >= end) Mismatch("a class's field table is cut short");
-      const std::uint32_t byte = Load<std::uint8_t>(at++);
-      number += (byte - 1) << shift;
-      if (byte < 192 || shift == 24) return number;
-    }
+    if (numbers.position() >= end) Mismatch("a class's field table is cut short");
+    return numbers.Unsigned();
   };
   constexpr std::uint32_t kInjected = 0b10;
   constexpr std::uint32_t kHaveAnOperand = 0b10101;  // Initialized, generic, contended.
@@ -95,15 +90,6 @@ std::string Metadata::JavaName(Address klass) const {
   return JavaNameOfSignature(name.starts_with('[') ? name : 'L' + name + ';');
 }
 
-std::string Metadata::MethodName(Address method_id) const {
-  if (method_id == 0 || layout_.method_body == 0 || Load(method_id) == 0) return "";
-  const Address body = Load(Load(method_id) + layout_.method_body);
-  const Address pool = Load(body + layout_.method_constants);
-  const Address name =
-      Load(pool + layout_.constant_pool_bytes + Load<std::uint16_t>(body + layout_.method_name) * kWord);
-  return JavaName(Load(pool + layout_.constants_holder)) + '.' + Utf8FromModifiedUtf8(Symbol(name));
-}
-
 Address Metadata::Ancestor(Address klass, std::string_view name) const {
   while (klass != 0 && InternalName(klass) != name) klass = Super(klass);
   return klass;
@@ -113,7 +99,8 @@ std::vector<FieldInfo> Metadata::Fields(Address klass) const {
   const Address table = Load(klass + layout_.fields);
   const Address pool = Load(klass + layout_.constants) + layout_.constant_pool_bytes;
   std::vector<FieldInfo> fields;
-  for (const RawField& raw : layout_.fields_are_a_stream ? ReadFieldStream(table) : ReadFieldArray(table)) {
+  for (const RawField& raw :
+       layout_.fields_are_a_stream ? ReadFieldStream(table, layout_.jdk) : ReadFieldArray(table)) {
     const Address symbols = raw.injected ? layout_.vm_symbols : pool;
     const std::string_view signature = Symbol(Load(symbols + raw.signature_index * kWord));
     fields.push_back({Symbol(Load(symbols + raw.name_index * kWord)), raw.offset,
@@ -184,6 +171,19 @@ bool Metadata::IsInitialized(std::string_view boot_class) const {
   return std::any_of(klasses.begin(), klasses.end(), [&](Address klass) {
     return InternalName(klass) == boot_class && Load<std::uint8_t>(klass + layout_.init_state) > kLinked;
   });
+}
+
+std::vector<Address> Metadata::AllKlasses() const {
+  std::vector<Address> all;
+  for (Address at = Load(layout_.first_loader_data); at != 0; at = Load(at + layout_.next_loader_data)) {
+    const std::vector<Address> klasses = Klasses(at);
+    all.insert(all.end(), klasses.begin(), klasses.end());
+  }
+  return all;
+}
+
+bool Metadata::IsDormant(Address klass) const {
+  return CheckedLoad(klass + layout_.topmost_super) == object_klass_ && LoaderData(klass) == 0;
 }
 
 }  // namespace heapcensus::hotspot

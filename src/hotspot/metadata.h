@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "heapcensus/occasion.h"
 #include "hotspot/layout.h"
 
 namespace heapcensus::hotspot {
@@ -27,6 +28,8 @@ class Metadata {
   std::string JavaName(Address klass) const;
   /// `com.acme.Batch.run` for the jmethodID of a running method; empty for 0, and where it cannot be read.
   std::string MethodName(Address method_id) const;
+  /// A frame of that method at that bytecode, as a thread dump shows it.
+  StackFrame DescribeFrame(Address method_id, std::int64_t bytecode) const;
   /// Positive for instances, where it gives their size; negative for arrays.
   std::int32_t LayoutHelper(Address klass) const { return Load<std::int32_t>(klass + layout_.layout_helper); }
   /// `klass` or its superclass of that name, else 0.
@@ -54,12 +57,19 @@ class Metadata {
   /// modules, and the loaders that it depends on.
   std::vector<Address> HeldBy(Address loader_data) const;
 
+  /// Of every loader, arrays included.
+  std::vector<Address> AllKlasses() const;
+  /// Whether `klass`, which may be any address, is a class in the JVM's archive that is not loaded yet.
+  bool IsDormant(Address klass) const;
+
   /// True once the boot loader has begun to initialize that class.
   bool IsInitialized(std::string_view boot_class) const;
 
  private:
   std::string_view Symbol(Address symbol) const;
   Address Oop(Address slot) const;
+  std::string PoolText(Address pool, Address index_at) const;
+  std::optional<std::uint64_t> LineOf(Address body, std::int64_t bytecode) const;
   std::vector<Address> Klasses(Address loader_data) const;
 
   const MetadataLayout& layout_;

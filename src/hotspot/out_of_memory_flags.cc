@@ -1,50 +1,54 @@
 #include "hotspot/out_of_memory_flags.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <chrono>
+#include <cstdint>
 
 #include "base/failure.h"
 #include "heapcensus/output.h"
-#include "hotspot/vm_structs.h"
+#include "hotspot/out_of_memory_latch.h"
 
 namespace heapcensus::hotspot {
 
 OutOfMemoryFlags::OutOfMemoryFlags(JavaVM& vm) {
   static_cast<void>(Guarded([&] {
+    constexpr int kFirstJdkThatParksInTheHeap = 19;
     const VmStructs structs(vm);
-    const auto take = [&](Action action) {
-      const Address flag = structs.IsOn(FlagOf(action)) ? structs.FlagAddress(FlagOf(action)) : 0;
-      if (flag != 0) Store(flag, false);
-      return flag;
-    };
-    crash_ = take(Action::kCrash);
-    exit_ = take(Action::kExit);
+    const char* command = structs.Flag<const char*>("OnOutOfMemoryError").value_or(nullptr);
+    has_slow_actions_ = structs.IsOn("HeapDumpOnOutOfMemoryError") || (command != nullptr && *command != 0);
+    has_silent_failures_ = structs.Jdk() >= kFirstJdkThatParksInTheHeap;
+    // The second is SapMachine's other name for the first.
+    for (const std::string_view flag :
+         {FlagOf(Action::kExit), std::string_view("ExitVMOnOutOfMemoryError"), FlagOf(Action::kCrash)}) {
+      if (!structs.IsOn(flag)) continue;
+      flags_.push_back(structs.FlagAddress(flag));
+      action_ = flag == FlagOf(Action::kCrash) ? Action::kCrash : Action::kExit;
+    }
+    if (action_ != Action::kNone) latch_ = FindOutOfMemoryLatch(LibraryImage(vm), structs);
   }));
 }
 
-void OutOfMemoryFlags::GiveBack() const {
-  for (const Address flag : {crash_, exit_}) {
-    if (flag != 0) Store(flag, true);
-  }
+bool OutOfMemoryFlags::IsDue() const {
+  return latch_ && *static_cast<const volatile std::int32_t*>(Pointer(*latch_)) != 0;
+}
+
+void OutOfMemoryFlags::Set(bool on) const {
+  for (const Address flag : flags_) Store(flag, on);
 }
 
 std::string_view OutOfMemoryFlags::FlagOf(Action action) {
   return action == Action::kCrash ? "CrashOnOutOfMemoryError" : "ExitOnOutOfMemoryError";
 }
 
-void OutOfMemoryFlags::Perform(Action action, std::string_view description) {
-  constexpr int kExitStatus = 3;
+void OutOfMemoryFlags::Announce(Action action, std::string_view description) {
   static_cast<void>(Guarded([&] {
     ThrowIfFailed(
         StreamOutput(STDOUT_FILENO, "stdout", std::chrono::seconds(1))
             .Write(fmt::format("{} due to java.lang.OutOfMemoryError: {}\n",
                                action == Action::kCrash ? "Aborting" : "Terminating", description)));
   }));
-  if (action != Action::kCrash) _exit(kExitStatus);
-  // HotSpot exports no way to its crash handler but a signal. That writes the log, runs OnError and aborts.
-  static_cast<void>(raise(SIGILL));
-  abort();
 }
 
 }  // namespace heapcensus::hotspot

@@ -2,7 +2,9 @@
 
 #include <jni.h>
 
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "hotspot/memory.h"
 
@@ -14,21 +16,38 @@ class OutOfMemoryFlags {
  public:
   enum class Action { kNone, kExit, kCrash };
 
-  /// Turns off those that are on. On another JVM, it finds none.
+  /// Changes nothing yet. On another JVM, it finds no flags.
   explicit OutOfMemoryFlags(JavaVM& vm);
 
-  void GiveBack() const;
+  /// What the flags asked for when this was made.
+  Action action() const { return action_; }
+  /// Whether the JVM can run out of heap without telling any agent.
+  bool has_silent_failures() const { return has_silent_failures_; }
 
-  Action action() const { return crash_ != 0 ? Action::kCrash : exit_ != 0 ? Action::kExit : Action::kNone; }
+  /// Whether a failure that no agent is told of could go unseen. Then the flags are best left on.
+  bool could_miss_a_failure() const { return has_silent_failures_ && !latch_; }
+  /// Whether the JVM has come to the point where it would have acted on them.
+  bool IsDue() const;
+  /// Whether the JVM writes a heap dump or runs a command at that point, which takes a while.
+  bool has_slow_actions() const { return has_slow_actions_; }
+  /// Whether any flag acts on an OutOfMemoryError.
+  bool any() const { return action_ != Action::kNone || has_slow_actions_; }
+
+  void TurnOff() const { Set(false); }
+  void TurnOn() const { Set(true); }
 
   static std::string_view FlagOf(Action action);
-  /// Ends the process as HotSpot would have, with its words. Call it on the failing thread, whose stack the
-  /// crash log then shows.
-  [[noreturn]] static void Perform(Action action, std::string_view description);
+  /// Says what HotSpot would have said.
+  static void Announce(Action action, std::string_view description);
 
  private:
-  Address crash_ = 0;
-  Address exit_ = 0;
+  void Set(bool on) const;
+
+  Action action_ = Action::kNone;
+  std::vector<Address> flags_;  // Those that were on.
+  std::optional<Address> latch_;
+  bool has_silent_failures_ = false;
+  bool has_slow_actions_ = false;
 };
 
 }  // namespace heapcensus::hotspot

@@ -5,7 +5,6 @@ namespace {
 
 constexpr std::string_view kChunk = "jdk/internal/vm/StackChunk";
 constexpr std::uint8_t kHasBitmap = 1 << 4;
-constexpr Address kWord = sizeof(Address);
 constexpr Address kWordsBelowStackPointer = 2;  // The return address and the saved frame pointer.
 
 }  // namespace
@@ -21,7 +20,7 @@ Address StackChunks::Field(Address object, std::uint32_t& offset, std::string_vi
 }
 
 Address StackChunks::Follow(Address slot) const {
-  const Address target = heap_.LoadReference(slot);
+  const Address target = heap_.references().InField(slot);
   return target == 0 ? 0 : heap_.AddressOf(heap_.NodeAt(target));
 }
 
@@ -42,11 +41,12 @@ bool StackChunks::ForEachLocal(Node thread, const std::function<void(Address)>& 
     }
     const Address stack = chunk + shape.fixed_bytes;
     const Address bitmap = stack + words * kWord;
-    const Address slots_in_word = kWord / heap_.reference_bytes();
+    const Address slots_in_word = kWord / heap_.references().field_bytes();
     const Address first = (top - std::min(top, kWordsBelowStackPointer)) * slots_in_word;
     for (Address slot = first; slot < words * slots_in_word; ++slot) {
       if ((Load<std::uint8_t>(bitmap + slot / 8) >> (slot % 8) & 1) == 0) continue;
-      if (const Address local = Follow(stack + slot * heap_.reference_bytes()); local != 0) on_local(local);
+      if (const Address local = Follow(stack + slot * heap_.references().field_bytes()); local != 0)
+        on_local(local);
     }
   }
   return all_read;

@@ -7,7 +7,7 @@
 
 #include "base/failure.h"
 #include "base/text.h"
-#include "hotspot/callback_address.h"
+#include "system/huge_pages.h"
 #include "system/proc_file.h"
 
 namespace heapcensus::hotspot {
@@ -22,19 +22,27 @@ constexpr bool kProvenProcessor = false;
 #endif
 static_assert(sizeof(Address) == 8 && std::endian::native == std::endian::little);
 
-std::string Collector(const VmStructs& vm) {
-  constexpr std::array<std::pair<const char*, const char*>, 7> kByFlag{{{"UseG1GC", "G1"},
-                                                                        {"UseParallelGC", "Parallel"},
-                                                                        {"UseShenandoahGC", "Shenandoah"},
-                                                                        {"UseZGC", "ZGC"},
-                                                                        {"UseConcMarkSweepGC", "CMS"},
-                                                                        {"UseEpsilonGC", "Epsilon"},
-                                                                        {"UseSerialGC", "Serial"}}};
-  for (const auto& [flag, name] : kByFlag) {
-    if (vm.IsOn(flag)) return name;
+struct KnownCollector {
+  Collector collector;
+  std::string_view flag;
+  std::string_view name;
+};
+constexpr std::array<KnownCollector, 7> kCollectors{
+    {{Collector::kG1, "UseG1GC", "G1"},
+     {Collector::kParallel, "UseParallelGC", "Parallel"},
+     {Collector::kShenandoah, "UseShenandoahGC", "Shenandoah"},
+     {Collector::kZgc, "UseZGC", "ZGC"},
+     {Collector::kCms, "UseConcMarkSweepGC", "CMS"},
+     {Collector::kEpsilon, "UseEpsilonGC", "Epsilon"},
+     {Collector::kSerial, "UseSerialGC", "Serial"}}};
+
+Collector CollectorOf(const VmStructs& vm) {
+  for (const KnownCollector& known : kCollectors) {
+    if (vm.IsOn(known.flag)) return known.collector;
   }
   // On a small machine JDK 8 falls back to Serial without setting its flag.
-  return vm.Find({"GenCollectedHeap::_gens"}) && !vm.IsOn("UseParNewGC") ? "Serial" : "";
+  return vm.Find({"GenCollectedHeap::_gens"}) && !vm.IsOn("UseParNewGC") ? Collector::kSerial
+                                                                         : Collector::kUnknown;
 }
 
 bool IsSharedMemory(Range heap) {
@@ -48,16 +56,15 @@ bool IsSharedMemory(Range heap) {
   });
 }
 
-SnapshotPlan Plan(const VmStructs& vm, const std::string& collector) {
-  if (collector == "ZGC")
+SnapshotPlan Plan(JavaVM& jvm, const VmStructs& vm, Collector collector) {
+  if (collector == Collector::kZgc)
     throw Failure(kUnavailable, "ZGC keeps its heap in shared memory, which a fork does not freeze");
-  if (collector != "G1" && collector != "Parallel" && collector != "Serial" && collector != "Shenandoah") {
-    throw Failure(kUnavailable, "it does not know {} collector",
-                  collector.empty() ? "this" : "the " + collector);
-  }
-  const Layout layout = ReadLayout(vm);
-  if (collector == "Shenandoah" && layout.jdk < 17)
+  if (collector == Collector::kUnknown) throw Failure(kUnavailable, "it does not know this collector");
+  if (collector == Collector::kCms || collector == Collector::kEpsilon)
+    throw Failure(kUnavailable, "it does not know the {} collector", NameOf(collector));
+  if (collector == Collector::kShenandoah && vm.Jdk() < 17)
     throw Failure(kUnavailable, "it knows Shenandoah from JDK 17 on");
+  const Layout layout = ReadLayout(vm);
   if (IsSharedMemory(layout.objects.heap)) {
     throw Failure(kUnavailable, "the heap is in shared memory, which a fork does not freeze");
   }
@@ -65,20 +72,31 @@ SnapshotPlan Plan(const VmStructs& vm, const std::string& collector) {
   if (vm.IsOn("UseLargePages") && !transparent) {
     throw Failure(kUnavailable, "the heap is in explicit huge pages, which may run out when copied on write");
   }
-  return {layout, FreeSpace(vm, layout.objects.heap), transparent};
+  return {layout, Spaces(vm, layout.objects.heap), JavaThreads(vm), LibraryImage(jvm),
+          GetsHugePages(transparent)};
 }
 
 }  // namespace
+
+std::string_view NameOf(Collector collector) {
+  const auto* known = std::ranges::find(kCollectors, collector, &KnownCollector::collector);
+  return known == kCollectors.end() ? "" : known->name;
+}
 
 Survey SurveyJvm(JavaVM& vm) {
   Survey survey;
   const Status status = Guarded([&] {
     const VmStructs structs(vm);
-    survey.addresses = {AddressOfObject, AddressOfReferrer};
-    survey.collector = Collector(structs);
-    survey.plan = Plan(structs, survey.collector);
-    const int jdk = survey.plan->layout.jdk;
-    if (!kProvenProcessor || std::count(kProvenJdks.begin(), kProvenJdks.end(), jdk) == 0) {
+    survey.jdk = structs.Jdk();
+    survey.collector = CollectorOf(structs);
+    survey.walks_rebuild_objects =
+        survey.jdk >= 16 && (structs.IsOn("DoEscapeAnalysis") || structs.IsOn("UseJVMCICompiler"));
+    survey.biased_locking = structs.IsOn("UseBiasedLocking");
+    survey.walks_hash_objects = survey.jdk >= 21 && survey.collector != Collector::kZgc;
+    // Reports do without, and say what they miss.
+    static_cast<void>(Guarded([&] { survey.stacks = {JavaThreads(structs), Frames(structs)}; }));
+    survey.plan = Plan(vm, structs, survey.collector);
+    if (!kProvenProcessor || std::count(kProvenJdks.begin(), kProvenJdks.end(), survey.jdk) == 0) {
       throw Failure(kUnavailable, "it is proven only on JDK {} on x86-64; engine:snapshot tries it anyway",
                     fmt::join(kProvenJdks, ", "));
     }

@@ -1,29 +1,50 @@
 #pragma once
 
-#include <jni.h>
-
 #include <optional>
 #include <string>
+#include <string_view>
 
-#include "hotspot/free_space.h"
+#include "hotspot/frames.h"
 #include "hotspot/layout.h"
-#include "jvmti/address_table.h"
+#include "hotspot/library_image.h"
+#include "hotspot/spaces.h"
 
 namespace heapcensus::hotspot {
+
+enum class Collector { kUnknown, kSerial, kParallel, kG1, kShenandoah, kZgc, kCms, kEpsilon };
+
+/// Empty for an unknown one.
+std::string_view NameOf(Collector collector);
+
+/// What it takes to read the threads' stacks.
+struct StackReader {
+  JavaThreads threads;
+  Frames frames;
+};
 
 /// What the snapshot engine needs to know before it forks.
 struct SnapshotPlan {
   Layout layout;
-  FreeSpace free_space;
-  bool huge_pages = false;
+  Spaces spaces;
+  JavaThreads threads;
+  LibraryImage library;
+  bool huge_pages = false;  ///< The kernel backs the heap with transparent ones.
 };
 
 /// What can be done with this JVM beyond standard JVMTI.
 struct Survey {
-  std::string collector;             ///< Empty if unknown.
+  int jdk = 0;  ///< 0 if the JVM is not HotSpot.
+  Collector collector = Collector::kUnknown;
   std::optional<SnapshotPlan> plan;  ///< Absent if the snapshot engine cannot run.
   std::string obstacle;  ///< Why it cannot, or else why it is unproven here; empty if it is proven.
-  std::optional<AddressSource> addresses;
+  std::optional<StackReader> stacks;
+  /// Before a walk that reports every object, the JVM puts those that were optimised away into the heap.
+  bool walks_rebuild_objects = false;
+  /// Before FollowReferences, the JVM searches every frame for locks.
+  bool biased_locking = false;
+  /// A walk gives each object that it reports an identity hash, which the next full collection must keep
+  /// aside.
+  bool walks_hash_objects = false;
 };
 
 /// The JVM must have started.

@@ -6,7 +6,7 @@
 namespace heapcensus::hotspot {
 namespace {
 
-std::array<VisitRing, 2> rings;
+std::array<VisitRing, kMostReaders> rings;
 
 template <class Format, class... Args>
 void PrintLine(int descriptor, const Format& format, const Args&... args) {

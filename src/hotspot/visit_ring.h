@@ -33,7 +33,9 @@ struct alignas(64) VisitRing {
   volatile std::uint64_t count;
 };
 
-/// One for each of the helper's two threads.
+inline constexpr unsigned kMostReaders = 16;
+
+/// One for each of the helper's threads.
 VisitRing& RingOfThread(std::size_t thread);
 
 /// Writes every ring, oldest visit first. Allocates nothing and takes no lock, so a signal handler may call

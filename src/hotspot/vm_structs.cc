@@ -69,9 +69,20 @@ void VmStructs::ReadTables(void* library) {
   const Address size = types.Column("Size");
   types.ForEach("TypeName", [&](const char* name, Address entry) { entries_[name] = Load(entry + size); });
 
+  const Table integers(library, "IntConstant");
+  const Address integer = integers.Column("Value");
+  integers.ForEach("Name", [&](const char* name, Address entry) {
+    entries_[name] = static_cast<Address>(Load<std::int32_t>(entry + integer));
+  });
   const Table constants(library, "LongConstant");
   const Address value = constants.Column("Value");
   constants.ForEach("Name", [&](const char* name, Address entry) { entries_[name] = Load(entry + value); });
+}
+
+int VmStructs::Jdk() const {
+  // JDK 8 calls itself HotSpot 25, and is the last without a security version.
+  const int major = Load<int>(Get({"Abstract_VM_Version::_vm_major_version"}));
+  return Find({"Abstract_VM_Version::_vm_security_version"}) ? major : major - 17;
 }
 
 void VmStructs::ReadFlags() {

@@ -39,6 +39,9 @@ class VmStructs {
   Address FlagAddress(std::string_view name) const { return flags_.at(name); }
   bool IsOn(std::string_view flag) const { return Flag<bool>(flag).value_or(false); }
 
+  /// The feature release, such as 17.
+  int Jdk() const;
+
  private:
   void ReadTables(void* library);
   void ReadFlags();

@@ -7,8 +7,6 @@
 namespace heapcensus {
 namespace {
 
-constexpr jint kStaticModifier = 0x8;
-
 /// Calls `visit` with `type` and then each superclass.
 template <class Visit>
 void ForEachUpwards(JNIEnv& jni, jclass type, Visit&& visit) {

@@ -8,6 +8,8 @@
 
 namespace heapcensus {
 
+inline constexpr jint kStaticModifier = 0x8;
+
 struct Field {
   jfieldID id = nullptr;
   std::string name;

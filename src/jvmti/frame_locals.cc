@@ -5,11 +5,11 @@
 #include "base/failure.h"
 #include "base/java_names.h"
 #include "base/text.h"
+#include "jvmti/fields.h"
 
 namespace heapcensus {
 namespace {
 
-constexpr jint kStaticModifier = 0x8;
 constexpr std::string_view kAnyObject = "Ljava/lang/Object;";
 
 bool IsReference(std::string_view signature) {

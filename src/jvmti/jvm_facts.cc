@@ -9,12 +9,6 @@
 namespace heapcensus {
 namespace {
 
-// From JDK 16, a walk first searches every frame for objects that were optimised away, and rebuilds them.
-constexpr Millis kPausePerFrame{0.01};
-constexpr Millis kPausePerFrameBefore16{0.002};
-constexpr double kUsualFrames = 50;
-constexpr std::size_t kThreadsSampled = 32;
-
 std::string Property(jvmtiEnv& env, const char* name) {
   VmBuffer<char> value(env);
   const jvmtiError error = env.GetSystemProperty(name, value.Out());
@@ -61,29 +55,6 @@ HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env) {
   const std::uint64_t total = ask("totalMemory");
   // The heap may shrink between the two calls; then assume the worst.
   return {free < total ? total - free : total, total, ask("maxMemory")};
-}
-
-Millis EstimateStackPause(JNIEnv& jni, jvmtiEnv& env) {
-  LocalFrame frame(jni);
-  VmBuffer<jthread> buffer(env);
-  Check(env.GetAllThreads(buffer.OutCount(), buffer.Out()), "GetAllThreads");
-  const std::span<jthread> threads = buffer.items();
-  frame.Admit(threads.size());
-  jint version = 0;
-  Check(env.GetVersionNumber(&version), "GetVersionNumber");
-  if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR < 16) {
-    // Asking for a thread's depth would itself stop all threads.
-    return kPausePerFrameBefore16 * kUsualFrames * static_cast<double>(threads.size());
-  }
-  const std::size_t stride = threads.size() / kThreadsSampled + 1;
-  double frames = 0;
-  for (std::size_t i = 0; i < threads.size(); i += stride) {
-    jint depth = 0;
-    const jvmtiError error = env.GetFrameCount(threads[i], &depth);
-    if (error != JVMTI_ERROR_THREAD_NOT_ALIVE) Check(error, "GetFrameCount");
-    frames += depth * static_cast<double>(stride);
-  }
-  return kPausePerFrame * frames;
 }
 
 JvmIdentity ReadJvmIdentity(jvmtiEnv& env) {

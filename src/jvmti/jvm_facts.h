@@ -17,9 +17,6 @@ struct HeapUsage {
 /// Neither pauses the JVM nor allocates in its heap.
 HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env);
 
-/// What the threads' stacks add to the pause of any heap walk, from a sample of their depths.
-Millis EstimateStackPause(JNIEnv& jni, jvmtiEnv& env);
-
 /// All but the collector, which JVMTI does not tell.
 JvmIdentity ReadJvmIdentity(jvmtiEnv& env);
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "heapcensus/occasion.h"
+#include "driver/budget.h"
+#include "heapcensus/report.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus {
 
-/// The platform threads at one moment. `failing` may be null; otherwise it comes first and is marked, even
-/// if it is a virtual thread. Allocates nothing in the Java heap.
-std::vector<ThreadRow> DumpThreads(Jvm jvm, jthread failing);
+/// Gives the report its threads, within `share` of the budget. `failing` may be null; otherwise it comes
+/// first and is marked. Allocates nothing in the Java heap.
+void DumpThreads(Jvm jvm, jthread failing, double share, Budget& budget, Report& report);
 
 }  // namespace heapcensus

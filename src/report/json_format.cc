@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::uint64_t kSchema = 1;
 constexpr int kMaxNesting = 400;
-constexpr StatusCode kBad = StatusCode::kBadRequest;
-
 Json PutReferrer(const ReferrerRow& row) {
   Json::object_t fields;
   // Appended directly: the names are distinct, and an ordered object would search them all for each.
@@ -97,6 +95,22 @@ void ReportKeys(auto& a, auto& report) {
   a("peak_memory_bytes", report.peak_memory_bytes);
 }
 
+/// The library's callback could tell the depth too, but it makes parsing a list quadratic.
+void RefuseDeepNesting(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') in_string = !in_string;
+    if (c == '\\') ++i;
+    if (in_string) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kMaxNesting) {
+      throw Failure(StatusCode::kBadRequest, "it is nested over {} levels deep", kMaxNesting);
+    }
+  }
+}
+
 double ToMicroseconds(double millis) { return std::round(millis * 1000) / 1000; }
 
 template <class Enum>
@@ -104,7 +118,8 @@ Enum GetName(const Json& object, const char* key, std::optional<Enum> (*named)(s
   std::string name;
   JsonReader{object}(key, name);
   if (const std::optional<Enum> value = named(name)) return *value;
-  throw Failure(kBad, "its {} '{}' is unknown to this release; use a later heapcensus", key, name);
+  throw Failure(StatusCode::kBadRequest, "its {} '{}' is unknown to this release; use a later heapcensus",
+                key, name);
 }
 
 }  // namespace
@@ -122,7 +137,7 @@ Census GetCensus(const Json& object) {
   try {
     if (object.contains("referrers")) census.referrers = GetReferrers(object["referrers"]);
   } catch (const Json::exception&) {
-    throw Failure(kBad, "the value of 'referrers' has no levels of rows with fields");
+    throw Failure(StatusCode::kBadRequest, "the value of 'referrers' has no levels of rows with fields");
   }
   return census;
 }
@@ -133,14 +148,12 @@ std::string JsonLine(const Json& value) {
 
 Json ParseJson(std::string_view text) {
   try {
-    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-      if (depth > kMaxNesting) throw Failure(kBad, "it is nested over {} levels deep", kMaxNesting);
-      return true;
-    });
+    RefuseDeepNesting(text);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     const std::size_t reason = what.find(" - ");
-    throw Failure(kBad, "it is not valid JSON ({})",
+    throw Failure(StatusCode::kBadRequest, "it is not valid JSON ({})",
                   what.substr(reason == std::string_view::npos ? 0 : reason + 3, 120));
   }
 }
@@ -169,8 +182,8 @@ Report ParseReport(std::string_view json) {
   std::uint64_t schema = 0;
   reader("schema", schema);
   if (schema != kSchema) {
-    throw Failure(kBad, "it has schema {}, and this release reads {}; use a later heapcensus", schema,
-                  kSchema);
+    throw Failure(StatusCode::kBadRequest,
+                  "it has schema {}, and this release reads {}; use a later heapcensus", schema, kSchema);
   }
   Report report;
   report.command = GetName(object, "command", CommandNamed);

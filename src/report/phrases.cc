@@ -19,10 +19,6 @@ std::uint64_t Magnitude(std::int64_t change) {
 
 }  // namespace
 
-std::string Counted(std::uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", Grouped(count), count == 1 ? one : many);
-}
-
 std::string Share(std::uint64_t bytes, std::uint64_t total) {
   if (bytes == 0 || total == 0) return "0%";
   const double percent = 100.0 * static_cast<double>(bytes) / static_cast<double>(total);

@@ -9,8 +9,6 @@ namespace heapcensus {
 
 // Wording that the text, the page and the suspects' sentences share. Nothing here escapes a name.
 
-/// `1 class`, `1,200 classes`
-std::string Counted(std::uint64_t count, std::string_view one, std::string_view many);
 /// `96.2%`; never rounds to 0% or 100%.
 std::string Share(std::uint64_t bytes, std::uint64_t total);
 /// `+1,200`, `-3`, `0`

@@ -12,7 +12,6 @@
 namespace heapcensus {
 namespace {
 
-constexpr StatusCode kBad = StatusCode::kBadRequest;
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpace = " \t\r\n";
 
@@ -123,7 +122,8 @@ bool IsReport(std::string_view text, bool whole) {
 }
 
 [[noreturn]] void RefuseForeign(std::string_view text, std::string_view file_name) {
-  if (Trim(text).empty()) throw Failure(kBad, "{} is empty; save a report with format=json", file_name);
+  if (Trim(text).empty())
+    throw Failure(StatusCode::kBadRequest, "{} is empty; save a report with format=json", file_name);
   const std::size_t title = text.find("End of heapcensus report");
   const char* cause = title != kNowhere                  ? "it holds a text report, which cannot be read back"
                       : text.starts_with("JAVA PROFILE") ? "it is a heap dump"
@@ -131,7 +131,8 @@ bool IsReport(std::string_view text, bool whole) {
                           ? "it is compressed, so unpack it"
                           : "no JSON with the keys schema, command and trigger starts on any line";
   const std::size_t lines = static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
-  throw Failure(kBad, "{}, line 1{}: no heapcensus report: {}; save reports with format=json", file_name,
+  throw Failure(StatusCode::kBadRequest,
+                "{}, line 1{}: no heapcensus report: {}; save reports with format=json", file_name,
                 lines > 1 ? fmt::format(" to {}", lines) : "", cause);
 }
 
@@ -153,14 +154,15 @@ std::vector<Report> ReadSavedReports(std::string_view bytes, std::string_view fi
     if (IsReport(object, whole)) {
       const Status status = Guarded([&] {
         if (!whole)
-          throw Failure(kBad, "it is cut off, or stops being JSON, after {} bytes",
+          throw Failure(StatusCode::kBadRequest, "it is cut off, or stops being JSON, after {} bytes",
                         Grouped(Trim(object).size()));
         reports.push_back(ParseReport(object));
       });
 
       if (!status.ok()) {
         throw Failure(
-            kBad, "{}, line {}: this report cannot be read: {}; copy it again, or remove it from the file",
+            StatusCode::kBadRequest,
+            "{}, line {}: this report cannot be read: {}; copy it again, or remove it from the file",
             file_name, log.LineAt(at), status.message());
       }
     }

@@ -249,9 +249,6 @@ void Validate(const Request& request) {
   if (request.sort == Sort::kRetained) {
     throw Failure(kBad, "shallow gives no retained sizes to sort by; drop shallow or sort=retained");
   }
-  if (request.engine == Engine::kSnapshot) {
-    throw Failure(kBad, "only the jvmti engine makes shallow reports; drop shallow or engine=snapshot");
-  }
 }
 
 std::string HelpText() {

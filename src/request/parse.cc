@@ -8,8 +8,6 @@
 namespace heapcensus {
 namespace {
 
-constexpr StatusCode kBad = StatusCode::kBadRequest;
-
 std::vector<std::string> Items(std::string_view text) {
   std::vector<std::string> items(1);
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -40,24 +38,25 @@ std::string Suggestion(std::string_view given, const std::vector<std::string_vie
 
 [[noreturn]] void RefuseUnknown(std::string_view word) {
   if (word.starts_with('-') || word.find(' ') != std::string_view::npos) {
-    throw Failure(kBad,
+    throw Failure(StatusCode::kBadRequest,
                   "unknown command or option '{}'; here, items are separated by commas, as in suspects,top=5",
                   word);
   }
   std::vector<std::string_view> words;
   for (const CommandSpec& spec : Commands()) words.push_back(spec.name);
   for (const OptionSpec& spec : Options()) words.push_back(spec.name);
-  throw Failure(kBad, "unknown command or option '{}'{}; the request 'help' lists them all", word,
+  throw Failure(StatusCode::kBadRequest,
+                "unknown command or option '{}'{}; the request 'help' lists them all", word,
                 Suggestion(word, words));
 }
 
 [[noreturn]] void RefuseValue(const OptionSpec& option, std::string_view value) {
   if (!option.expects.empty()) {
-    throw Failure(kBad, "bad value '{0}' for {1}; give {2}, as in {1}:{3}", value, option.name,
-                  option.expects, option.example);
+    throw Failure(StatusCode::kBadRequest, "bad value '{0}' for {1}; give {2}, as in {1}:{3}", value,
+                  option.name, option.expects, option.example);
   }
   const std::vector<std::string_view> choices = Split(option.value, '|');
-  throw Failure(kBad, "bad value '{}' for {}{}; give one of {}", value, option.name,
+  throw Failure(StatusCode::kBadRequest, "bad value '{}' for {}{}; give one of {}", value, option.name,
                 Suggestion(value, choices), fmt::join(choices, ", "));
 }
 
@@ -65,11 +64,12 @@ class Parser {
  public:
   Request Parse(std::string_view text) {
     if (text.size() > kMaxRequestBytes) {
-      throw Failure(kBad, "the request is over {} bytes long; shorten it, with globs for lists of classes",
+      throw Failure(StatusCode::kBadRequest,
+                    "the request is over {} bytes long; shorten it, with globs for lists of classes",
                     Grouped(kMaxRequestBytes));
     }
     if (text.find('\0') != std::string_view::npos)
-      throw Failure(kBad, "the request has a NUL character; remove it");
+      throw Failure(StatusCode::kBadRequest, "the request has a NUL character; remove it");
     const std::vector<std::string> items = Items(text);
     for (const std::string& item : items) Take(item, &item == &items.back());
     Validate(request_);
@@ -91,29 +91,33 @@ class Parser {
     } else if (option == nullptr || (negated && !option->is_switch())) {
       RefuseUnknown(word.empty() ? item : word);
     } else if (option->is_switch()) {
-      if (has_value) throw Failure(kBad, "{0} takes no value; write {0} or no-{0}", option->name);
+      if (has_value)
+        throw Failure(StatusCode::kBadRequest, "{0} takes no value; write {0} or no-{0}", option->name);
       option->apply(request_, negated ? "off" : "on");
     } else if (!has_value && is_last) {
-      throw Failure(kBad,
+      throw Failure(StatusCode::kBadRequest,
                     "the request ends in '{0}' with no value. jcmd cuts an unquoted request at its first "
                     "'='; use colons instead, as in {0}:{1}",
                     option->name, option->example);
     } else {
       const std::string_view value = has_value ? Trim(item.substr(split + 1)) : "";
       if (value.empty())
-        throw Failure(kBad, "{0} needs a value, as in {0}:{1}", option->name, option->example);
+        throw Failure(StatusCode::kBadRequest, "{0} needs a value, as in {0}:{1}", option->name,
+                      option->example);
       if (!option->apply(request_, value)) RefuseValue(*option, value);
     }
   }
 
   void TakeCommand(const CommandSpec& command, bool has_value) {
     if (has_value) {
-      throw Failure(kBad, "the command {0} takes no value; options follow a comma, as in {0},class:String",
+      throw Failure(StatusCode::kBadRequest,
+                    "the command {0} takes no value; options follow a comma, as in {0},class:String",
                     command.name);
     }
     if (command_ != nullptr && command_ != &command) {
-      throw Failure(kBad, "a request takes one command, and this has {} and {}; send two requests",
-                    command_->name, command.name);
+      throw Failure(StatusCode::kBadRequest,
+                    "a request takes one command, and this has {} and {}; send two requests", command_->name,
+                    command.name);
     }
     command_ = &command;
     request_.command = command.command;

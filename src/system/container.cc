@@ -57,38 +57,39 @@ std::vector<std::string> GroupFolders(const std::string& root, std::string_view 
 
 std::optional<std::uint64_t> NumberIn(const std::string& path) { return LeadingNumber(ReadKernelFile(path)); }
 
-std::uint64_t MemoryLimit(const std::string& group) {
-  std::uint64_t limit = kUnlimited;
+std::uint64_t MemoryLimit(const std::string& group, std::string_view stat) {
+  // In v1 this is all that a container sees of a limit on an ancestor, as on ECS and Fargate.
+  std::uint64_t limit = SumOfKey(stat, "hierarchical_memory_limit").value_or(kUnlimited);
   // Past memory.high the kernel stalls the whole group, the JVM included.
   for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
     limit = std::min(limit, NumberIn(group + file).value_or(kUnlimited));
   }
-  return limit;
+  return std::min(limit, kUnlimited);
 }
 
 /// The group's memory, less the page cache that the kernel can drop at once.
-std::uint64_t MemoryInUse(const std::string& group) {
-  const std::string stat = ReadKernelFile(group + "memory.stat");
+std::uint64_t MemoryInUse(const std::string& group, std::string_view stat) {
   const auto figure = [&](std::string_view v1, std::string_view v2) {
     return SumOfKey(stat, v1).value_or(SumOfKey(stat, v2).value_or(0));
   };
   const std::uint64_t cache =
       figure("total_inactive_file", "inactive_file") + figure("total_active_file", "active_file");
-  const std::uint64_t busy = figure("total_mapped_file", "file_mapped") +
-                             figure("total_dirty", "file_dirty") +
-                             figure("total_writeback", "file_writeback");
+  // Shared memory, such as ZGC's heap, counts as mapped, but is no part of that cache.
+  const std::uint64_t busy =
+      Minus(figure("total_mapped_file", "file_mapped"), figure("total_shmem", "shmem")) +
+      figure("total_dirty", "file_dirty") + figure("total_writeback", "file_writeback");
   auto used = NumberIn(group + "memory.current");
   if (!used) used = NumberIn(group + "memory.usage_in_bytes");
   return Minus(used.value_or(0), Minus(cache, busy));
 }
 
-std::optional<std::uint64_t> CpuQuota(const std::string& group) {
+std::optional<double> QuotaOf(const std::string& group) {
   const std::string v2 = ReadKernelFile(group + "cpu.max");
   const auto quota = v2.empty() ? NumberIn(group + "cpu.cfs_quota_us") : LeadingNumber(v2);
   const auto period = v2.empty() ? NumberIn(group + "cpu.cfs_period_us")
                                  : LeadingNumber(std::string_view(v2).substr(v2.find(' ') + 1));
-  if (!quota || period.value_or(0) == 0) return std::nullopt;
-  return *quota / *period;
+  if (quota.value_or(0) == 0 || period.value_or(0) == 0) return std::nullopt;
+  return static_cast<double>(*quota) / static_cast<double>(*period);
 }
 
 }  // namespace
@@ -97,27 +98,36 @@ Container::Container(std::string root) : root_(std::move(root)) {
   const std::string cgroups = ReadKernelFile(root_ + "/proc/self/cgroup");
   const std::string mounts = ReadKernelFile(root_ + "/proc/self/mountinfo");
   memory_groups_ = GroupFolders(root_, cgroups, mounts, "memory");
-  std::erase_if(memory_groups_, [](const std::string& group) { return MemoryLimit(group) == kUnlimited; });
+  std::erase_if(memory_groups_, [](const std::string& group) {
+    return MemoryLimit(group, ReadKernelFile(group + "memory.stat")) == kUnlimited;
+  });
   cpu_groups_ = GroupFolders(root_, cgroups, mounts, "cpu");
 }
 
 std::optional<std::uint64_t> Container::HeadroomBytes() const {
   std::optional<std::uint64_t> headroom = SumOfKey(ReadKernelFile(root_ + "/proc/meminfo"), "MemAvailable");
   for (const std::string& group : memory_groups_) {
-    headroom = std::min(headroom.value_or(kUnlimited), Minus(MemoryLimit(group), MemoryInUse(group)));
+    const std::string stat = ReadKernelFile(group + "memory.stat");
+    headroom =
+        std::min(headroom.value_or(kUnlimited), Minus(MemoryLimit(group, stat), MemoryInUse(group, stat)));
   }
   return headroom;
 }
 
-unsigned Container::Processors() const {
-  cpu_set_t allowed{};
-  std::uint64_t processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                 ? static_cast<unsigned>(CPU_COUNT(&allowed))
-                                 : std::thread::hardware_concurrency();
+std::optional<double> Container::CpuQuota() const {
+  std::optional<double> tightest;
   for (const std::string& group : cpu_groups_) {
-    processors = std::min(processors, CpuQuota(group).value_or(processors));
+    if (const std::optional<double> quota = QuotaOf(group))
+      tightest = std::min(*quota, tightest.value_or(*quota));
   }
-  return static_cast<unsigned>(std::max<std::uint64_t>(processors, 1));
+  return tightest;
+}
+
+unsigned Container::AllowedProcessors() {
+  cpu_set_t allowed{};
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return std::max(known ? static_cast<unsigned>(CPU_COUNT(&allowed)) : std::thread::hardware_concurrency(),
+                  1U);
 }
 
 }  // namespace heapcensus

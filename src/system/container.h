@@ -17,8 +17,10 @@ class Container {
   /// ask every few milliseconds. Nothing if /proc cannot be read.
   std::optional<std::uint64_t> HeadroomBytes() const;
 
-  /// Whole processors within the affinity mask and the CPU quota; at least 1.
-  unsigned Processors() const;
+  /// The tightest CPU quota, in processors. Nothing if there is none.
+  std::optional<double> CpuQuota() const;
+  /// Those in the affinity mask; at least 1.
+  static unsigned AllowedProcessors();
 
  private:
   std::string root_;

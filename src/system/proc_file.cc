@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <filesystem>
 
 #include "base/descriptor.h"
 #include "base/text.h"
@@ -24,6 +25,24 @@ std::string ReadKernelFile(const std::string& path) {
   return text;
 }
 
+std::vector<std::string> FolderEntries(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> entries;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    entries.push_back(it->path());
+  }
+  return entries;
+}
+
+char ProcessState(const std::string& folder) {
+  // The name comes first, in brackets, and may hold any character.
+  const std::string stat = ReadKernelFile(folder + "/stat");
+  const std::size_t name_end = stat.rfind(") ");
+  return name_end == std::string::npos ? char{0} : stat[name_end + 2];
+}
+
 std::optional<std::uint64_t> LeadingNumber(std::string_view text) {
   text = Trim(text);
   std::uint64_t number = 0;
@@ -34,7 +53,7 @@ std::optional<std::uint64_t> LeadingNumber(std::string_view text) {
 std::optional<std::uint64_t> SumOfKey(std::string_view text, std::string_view key) {
   std::optional<std::uint64_t> sum;
   for (const std::string_view line : Split(text, '\n')) {
-    if (!line.starts_with(key) || line.find_first_of(": ") != key.size()) continue;
+    if (!line.starts_with(key) || line.find_first_of(": ", key.size()) != key.size()) continue;
     if (const auto number = LeadingNumber(line.substr(key.size() + 1))) {
       sum = sum.value_or(0) + *number * (line.ends_with("kB") ? 1024 : 1);
     }
@@ -46,6 +65,10 @@ std::optional<std::uint64_t> ResidentBytes() {
   const std::string status = ReadKernelFile("/proc/self/status");
   const auto anonymous = SumOfKey(status, "RssAnon");  // Since Linux 4.5.
   return anonymous ? anonymous : SumOfKey(status, "VmRSS");
+}
+
+std::optional<std::uint64_t> ThreadCount() {
+  return SumOfKey(ReadKernelFile("/proc/self/status"), "Threads");
 }
 
 std::optional<std::uint64_t> ExclusiveBytes(int pid) {

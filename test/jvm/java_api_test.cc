@@ -80,7 +80,7 @@ TEST(JavaApiExample, PassesUnderJUnit) {
 class ScalarReplacement : public OnEachJvm {
  protected:
   /// The first walk rebuilds the object for good, so each question gets a JVM of its own.
-  std::string Answer(const std::string& loaded_by, const std::string& question) {
+  std::string Answer(const std::string& loaded_by, const std::string& query) {
     const Words agent = loaded_by == "launch" ? Words{AgentPath("")} : Words{};
     JavaProcess jvm(
         {GetParam(), agent + Words{"-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
@@ -91,9 +91,9 @@ class ScalarReplacement : public OnEachJvm {
     if (loaded_by == "attach") {
       EXPECT_EQ(jvm.Load("help,file=help.txt"), 0);
     }
-    if (!question.starts_with("engine")) return jvm.Converse(question);
+    if (!query.starts_with("engine")) return jvm.Converse(query);
     return Json::parse(
-               jvm.Converse("count,class=HotFrame$Wrapper,format=json," + question))["classes"][0]["count"]
+               jvm.Converse("count,class=HotFrame$Wrapper,format=json," + query))["classes"][0]["count"]
         .dump();
   }
 
@@ -103,8 +103,8 @@ class ScalarReplacement : public OnEachJvm {
 
 TEST_P(ScalarReplacement, TheObjectIsCountedAndReturnedHoweverTheAgentCame) {
   for (const char* loaded_by : {"launch", "attach", "jar"}) {
-    for (const char* question : {"count", "instances", "engine=snapshot", "engine=jvmti"}) {
-      EXPECT_EQ(Answer(loaded_by, question), Expected()) << question << " by " << loaded_by;
+    for (const char* query : {"count", "instances", "engine=snapshot", "engine=jvmti"}) {
+      EXPECT_EQ(Answer(loaded_by, query), Expected()) << query << " by " << loaded_by;
     }
   }
 }

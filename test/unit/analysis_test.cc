@@ -75,8 +75,8 @@ TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   const StoredGraph& graph = Channel(heap);
   for (const char* request : {"sort=size", "sort=retained"}) {
     Tight tight;
-    const Question question{*ParseRequest(request)};
-    EXPECT_EQ(Guarded([&] { Analyse(graph, question, tight); }).message(), "too much");
+    const Query query{*ParseRequest(request)};
+    EXPECT_EQ(Guarded([&] { Analyse(graph, query, tight); }).message(), "too much");
     const Findings& last = tight.published.back();
     EXPECT_THAT(last.missing, ElementsAre("retained sizes"));
     EXPECT_FALSE(last.census.classes.at(0).retained_bytes);

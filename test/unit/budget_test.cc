@@ -1,4 +1,4 @@
-#include "system/budget.h"
+#include "driver/budget.h"
 
 #include <gmock/gmock.h>
 
@@ -31,7 +31,7 @@ class Machine : public testing::Test {
   }
 
   TempDir root_;
-  std::atomic<bool> cancelled_ = false;
+  Cancellation cancelled_;
 };
 
 TEST_F(Machine, WithoutCgroupsHeadroomIsMemAvailable) { EXPECT_EQ(Look().HeadroomBytes(), 8192 * kMiB); }
@@ -45,7 +45,8 @@ TEST_F(Machine, V2TakesTheTightestAncestorAndCountsCleanCacheAsFree) {
   EXPECT_EQ(Look().HeadroomBytes(), 0U);
   Put("cg/pod/cpu.max", "150000 100000\n");
   Put("cg/pod/app/cpu.max", "max 100000\n");
-  EXPECT_EQ(Look().Processors(), 1U);
+  EXPECT_EQ(Look().CpuQuota(), 1.5);
+  EXPECT_EQ(BudgetFor("").Threads(), 1U);
 }
 
 TEST_F(Machine, V1IsFoundWhereAContainerMountsItsOwnGroup) {
@@ -59,7 +60,43 @@ TEST_F(Machine, V1IsFoundWhereAContainerMountsItsOwnGroup) {
   Put("cg/cpu/cpu.cfs_quota_us", "50000\n");
   Put("cg/cpu/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(Look().HeadroomBytes(), 20 * kMiB);
-  EXPECT_EQ(Look().Processors(), 1U);
+  EXPECT_EQ(Look().CpuQuota(), 0.5);
+}
+
+TEST_F(Machine, V1HonoursALimitThatIsSetAboveWhatTheContainerSees) {
+  Put("proc/self/cgroup", "4:memory:/ecs/task/app\n");
+  Put("proc/self/mountinfo", "31 25 0:27 /ecs/task/app /cg/memory ro - cgroup cgroup rw,memory\n");
+  Put("cg/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  PutMiB("cg/memory/memory.usage_in_bytes", 500);
+  Put("cg/memory/memory.stat", "hierarchical_memory_limit 536870912\n");
+  EXPECT_EQ(Look().HeadroomBytes(), 12 * kMiB);
+}
+
+TEST_F(Machine, AHeapInSharedMemoryDoesNotCancelTheFreeCache) {
+  UseV2(1000, 900);
+  Put("cg/pod/memory.stat",
+      "inactive_file 52428800\nactive_file 0\nshmem 629145600\nfile_mapped 639631360\n");
+  EXPECT_EQ(Look().HeadroomBytes(), 140 * kMiB);
+}
+
+TEST_F(Machine, LightWorkAndAStoppedJvmComeCloserToTheLimit) {
+  UseV2(1000, 976);
+  Budget budget = BudgetFor("");
+  EXPECT_EQ(budget.memory_bytes(), 0U);
+  EXPECT_EQ(budget.light_bytes(), 10 * kMiB);
+  budget.SetJvmStopped(true);
+  EXPECT_EQ(budget.memory_bytes(), 12 * kMiB);
+  budget.AllowLastStep();
+  EXPECT_EQ(budget.memory_bytes(), 20 * kMiB);
+}
+
+TEST_F(Machine, WhatIsHeldOrSetAsideCountsInThePeak) {
+  Budget budget = BudgetFor("maxmemory=10m");
+  budget.Hold(3 * kMiB);
+  budget.SetAsideForAnswer(2 * kMiB);
+  EXPECT_EQ(budget.memory_bytes(), 7 * kMiB);
+  EXPECT_EQ(budget.light_bytes(), 5 * kMiB);
+  EXPECT_EQ(budget.peak_bytes(), 5 * kMiB);
 }
 
 TEST_F(Machine, TheMemoryBudgetLeavesAReserveEvenWhenRaised) {

@@ -2,14 +2,14 @@
 
 namespace heapcensus::test {
 
-void Analyse(const StoredGraph& graph, const Question& question, Supervisor& supervisor) {
-  Analysis(graph, question, supervisor).Run();
+void Analyse(const StoredGraph& graph, const Query& query, Supervisor& supervisor) {
+  Analysis(graph, query, supervisor).Run();
 }
 
 Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later) {
-  const Question question{*ParseRequest(request), class_may_load_later};
+  const Query query{*ParseRequest(request), class_may_load_later};
   Recorder recorder;
-  Analyse(graph, question, recorder);
+  Analyse(graph, query, recorder);
   return recorder.published.back();
 }
 

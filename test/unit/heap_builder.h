@@ -50,6 +50,6 @@ struct Recorder : Supervisor {
 /// The last findings that are published.
 Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later = false);
 /// Runs the whole analysis, which is slow to compile, so only one file does.
-void Analyse(const StoredGraph& graph, const Question& question, Supervisor& supervisor);
+void Analyse(const StoredGraph& graph, const Query& query, Supervisor& supervisor);
 
 }  // namespace heapcensus::test

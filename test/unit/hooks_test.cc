@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "base/bytecodes.h"
+#include "agent/core/bytecodes.h"
 #include "request/method_pattern.h"
 
 namespace heapcensus {

@@ -90,7 +90,6 @@ TEST(Request, NamesCauseAndRemedy) {
       {"threads,format=prometheus", "use text or json"},
       {"diff", "saved reports"},
       {std::string("file=a\0b", 8), "NUL"},
-      {"shallow,engine=snapshot", "drop shallow"},
       {std::string(20'000, 'x'), "shorten it"},
   };
   for (const auto& [text, message] : cases) {

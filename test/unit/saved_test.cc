@@ -16,7 +16,9 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-std::string Saved(const std::string& name) { return test::ReadFile(test::Path(HEAPCENSUS_TEST_DATA) / name); }
+std::string SavedFile(const std::string& name) {
+  return test::ReadFile(test::Path(HEAPCENSUS_TEST_DATA) / name);
+}
 
 std::string Read(const std::string& bytes) {
   std::string text;
@@ -33,18 +35,18 @@ std::string Replaced(std::string text, const std::string& from, const std::strin
 
 TEST(Saved, EveryReleasedReportOpensWhole) {
   for (const char* name : {"schema-1.json", "schema-1-sections.json"}) {
-    const std::string bytes = Saved(name);
+    const std::string bytes = SavedFile(name);
     const std::vector<std::string_view> lines = Split(bytes, '\n');
     const std::vector<Report> reports = ReadSavedReports(bytes, name);
     ASSERT_EQ(reports.size(), lines.size());
     for (std::size_t i = 0; i < lines.size(); ++i)
       EXPECT_EQ(json::parse(FormatJson(reports[i])), json::parse(lines[i]));
   }
-  EXPECT_EQ(Read(Saved("schema-1.json")), Saved("report.txt"));
+  EXPECT_EQ(Read(SavedFile("schema-1.json")), Saved("report.txt"));
 }
 
 TEST(Saved, ReadsTheSameHoweverItWasKept) {
-  const std::string line(Trim(Saved("schema-1.json")));
+  const std::string line(Trim(SavedFile("schema-1.json")));
   const std::string pretty = json::parse(line).dump(2);  // With its keys sorted, too.
   const auto docker = [](const std::string& text) {
     return json{{"log", text}, {"stream", "stdout"}}.dump() + '\n';
@@ -64,11 +66,11 @@ TEST(Saved, ReadsTheSameHoweverItWasKept) {
           line.substr(99) + '\n',
       docker(line.substr(0, 99)) + docker(line.substr(99) + '\n'),
       Replaced(line, "\"totals\"", "\"from a later release\":[1],\"totals\"")};
-  for (const std::string& form : forms) EXPECT_EQ(Read(form), Saved("report.txt")) << form;
+  for (const std::string& form : forms) EXPECT_EQ(Read(form), SavedFile("report.txt")) << form;
 }
 
 TEST(Saved, ADamagedOrForeignFileGivesTheLineAndTheCause) {
-  const std::string line = Saved("schema-1.json");
+  const std::string line = SavedFile("schema-1.json");
   const std::vector<std::pair<std::string, std::string>> cases{
       {line + "\n" + line.substr(0, 300), "line 3: this report cannot be read: it is cut off"},
       {Replaced(line, "\"schema\":1", "\"schema\":2"), "line 1: this report cannot be read: it has schema 2"},
@@ -76,7 +78,7 @@ TEST(Saved, ADamagedOrForeignFileGivesTheLineAndTheCause) {
       {Replaced(line, "\"totals\"", "\"total\""), "'totals' is missing"},
       {Replaced(line, "42,", "42,,"), "not valid JSON"},
       {Replaced(line, "42,", std::string(999, '[') + std::string(999, ']') + ','), "nested over"},
-      {Saved("report.txt"), "a text report"},
+      {SavedFile("report.txt"), "a text report"},
       {"{\"name\":\"left-pad\"}\n", "line 1: no heapcensus report"},
       {"JAVA PROFILE 1.0.2", "a heap dump"},
       {" \n", "is empty"}};
@@ -91,7 +93,7 @@ TEST(Saved, ADamagedOrForeignFileGivesTheLineAndTheCause) {
 /// The saved reports, with `name` for every name in them.
 std::vector<Report> WithEveryName(const std::string& name) {
   std::vector<Report> reports;
-  const std::string bytes = Saved("schema-1-sections.json");
+  const std::string bytes = SavedFile("schema-1-sections.json");
   for (const std::string_view line : Split(bytes, '\n')) {
     json flat = json::parse(line).flatten();
     const json keys = flat;
@@ -130,7 +132,7 @@ TEST(Formats, NamesStayTextInEach) {
 
 TEST(Formats, CollapsedStacksAddUpToTheHeap) {
   for (const char* name : {"schema-1.json", "schema-1-sections.json"}) {
-    const Report report = ReadSavedReports(Saved(name), name).at(0);
+    const Report report = ReadSavedReports(SavedFile(name), name).at(0);
     const std::string stacks = FormatCollapsed(report);
     std::uint64_t bytes = 0;
     for (const std::string_view line : Split(stacks, '\n'))

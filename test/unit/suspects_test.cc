@@ -91,8 +91,8 @@ TEST(Suspects, ComeAfterTheHistogramSoThatABudgetCostsOnlyThem) {
   } supervisor;
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
-  const Question question{*ParseRequest("suspects")};
-  EXPECT_THROW(Analyse(heap.Build(), question, supervisor), Failure);
+  const Query query{*ParseRequest("suspects")};
+  EXPECT_THROW(Analyse(heap.Build(), query, supervisor), Failure);
   EXPECT_THAT(supervisor.published.back().missing, ElementsAre("suspects"));
   EXPECT_EQ(supervisor.published.back().census.classes.at(0).retained_bytes, 16U);
 }

@@ -1,0 +1,179 @@
+#include "analysis/classes/class_table.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "base/failure.h"
+#include "request/class_pattern.h"
+
+namespace heapcensus {
+namespace {
+
+/// Loaders with one label become `label#1`, `label#2`, and so on.
+void NumberLoaders(std::vector<ClassInfo>& classes) {
+  std::map<std::string, std::map<Node, std::size_t>> numbers;
+  for (const ClassInfo& info : classes) {
+    auto& loaders = numbers[info.loader];
+    loaders.emplace(info.loader_node, loaders.size() + 1);
+  }
+  for (ClassInfo& info : classes) {
+    const auto& loaders = numbers.at(info.loader);
+    if (loaders.size() > 1) info.loader += fmt::format("#{}", loaders.at(info.loader_node));
+  }
+}
+
+bool AnyMatches(const std::vector<ClassPattern>& patterns, std::string_view name) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](auto& pattern) { return pattern.Matches(name); });
+}
+
+void AddRow(RowSum& sum, const Tally& tally) {
+  ++sum.classes;
+  sum.count += tally.count;
+  sum.bytes += tally.bytes;
+}
+
+std::string UnknownClassText(const std::string& text, const std::vector<ClassInfo>& classes) {
+  std::vector<std::string_view> names;
+  names.reserve(classes.size());
+  for (const ClassInfo& info : classes) names.emplace_back(info.name);
+  const std::vector<std::string> nearest = ClassPattern(text).Nearest(names);
+  if (nearest.empty()) {
+    return fmt::format("no loaded class matches '{}'; check the name, or try a glob such as *Order*", text);
+  }
+  return fmt::format("no loaded class matches '{}'; did you mean {}?", text, fmt::join(nearest, " or "));
+}
+
+}  // namespace
+
+void RefuseUnknownClasses(const Query& query, std::vector<ClassInfo> classes) {
+  std::vector<Tally> tallies(classes.size());
+  const ClassTable table(query, std::move(classes), std::move(tallies));
+}
+
+ClassTable::ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
+                       std::optional<ClassId> subject)
+    : request_(query.request),
+      wants_all_rows_(query.wants_all_rows),
+      max_rows_(query.max_rows),
+      classes_(std::move(classes)),
+      tallies_(std::move(tallies)),
+      matched_(classes_.size()) {
+  NumberLoaders(classes_);
+  MatchClasses(query.class_may_load_later);
+  if (subject) matched_[*subject] = true;
+  ChooseRows();
+}
+
+void ClassTable::MatchClasses(bool class_may_load_later) {
+  for (const std::string& text : request_.classes) {
+    const ClassPattern pattern(text);
+    bool found = false;
+    for (ClassId id = 0; id < classes_.size(); ++id) {
+      if (!pattern.Matches(classes_[id].name)) continue;
+      matched_[id] = true;
+      found = true;
+    }
+    if (found) continue;
+    warnings_.push_back(UnknownClassText(text, classes_));
+    if (!class_may_load_later) throw Failure(StatusCode::kUnknownClass, "{}", warnings_.back());
+  }
+}
+
+void ClassTable::ChooseRows() {
+  const std::vector<ClassPattern> include(request_.include.begin(), request_.include.end());
+  const std::vector<ClassPattern> exclude(request_.exclude.begin(), request_.exclude.end());
+  for (ClassId id = 0; id < classes_.size(); ++id) {
+    if (lists_all() ? tallies_[id].count == 0 : !matched_[id]) continue;
+    const std::string& name = classes_[id].name;
+    if ((include.empty() || AnyMatches(include, name)) && !AnyMatches(exclude, name)) {
+      rows_.push_back(id);
+    } else {
+      AddRow(filtered_, tallies_[id]);
+    }
+  }
+}
+
+std::vector<ClassId> ClassTable::Shown() const {
+  const auto weight = [&](ClassId id) {
+    if (request_.sort == Sort::kRetained && retained_) return (*retained_)[id];
+    return request_.sort == Sort::kCount ? tallies_[id].count : tallies_[id].bytes;
+  };
+  std::vector<ClassId> shown = rows_;
+  std::sort(shown.begin(), shown.end(), [&](ClassId a, ClassId b) {
+    return std::forward_as_tuple(weight(b), tallies_[b].bytes, classes_[a].name, classes_[a].loader, a) <
+           std::forward_as_tuple(weight(a), tallies_[a].bytes, classes_[b].name, classes_[b].loader, b);
+  });
+  if (request_.top != 0 && shown.size() > request_.top) shown.resize(request_.top);
+  if (shown.size() > max_rows_) shown.resize(max_rows_);
+  return shown;
+}
+
+std::vector<bool> ClassTable::Subject() const {
+  std::vector<bool> subject = matched_;
+  if (request_.classes.empty() && !rows_.empty()) subject[Shown().front()] = true;
+  return subject;
+}
+
+bool ClassTable::wants_retained() const {
+  const bool shows_them = lists_all() || request_.command == Command::kStats;
+  return !request_.shallow && !rows_.empty() && (shows_them || request_.sort == Sort::kRetained);
+}
+
+bool ClassTable::wants_referrers() const {
+  const bool shows_them = request_.command == Command::kReferrers || (lists_all() && request_.depth > 0);
+  const bool has_subject =
+      request_.classes.empty() ? !rows_.empty() : std::count(matched_.begin(), matched_.end(), true) > 0;
+  return !request_.shallow && shows_them && has_subject;
+}
+
+std::string ClassTable::SubjectName() const {
+  const std::vector<bool> subject = Subject();
+  std::set<std::string_view> names;
+  for (ClassId id = 0; id < classes_.size(); ++id) {
+    if (subject[id]) names.insert(classes_[id].name);
+  }
+  return names.size() == 1 ? std::string(*names.begin())
+                           : fmt::format("{}", fmt::join(request_.classes, ", "));
+}
+
+void ClassTable::SetReferrers(Referrers referrers) {
+  referrers.class_name = SubjectName();
+  referrers_ = std::move(referrers);
+}
+
+ClassRow ClassTable::Row(ClassId id) const {
+  ClassRow row{classes_[id].name, classes_[id].loader, tallies_[id].count, tallies_[id].bytes, {}, {}};
+  if (retained_) row.retained_bytes = (*retained_)[id];
+  if (reachable_) row.reachable_bytes = (*reachable_)[id];
+  return row;
+}
+
+Findings ClassTable::CurrentFindings(Findings findings) const {
+  findings.warnings = warnings_;
+  Census& census = findings.census;
+  for (const Tally& tally : tallies_) {
+    if (tally.count > 0) AddRow(census.totals, tally);
+  }
+  std::vector<bool> is_shown(classes_.size());
+  for (const ClassId id : Shown()) {
+    is_shown[id] = true;
+    census.classes.push_back(Row(id));
+  }
+  findings.rows_cut = rows_.size() > max_rows_ && (request_.top == 0 || request_.top > max_rows_);
+  if (wants_all_rows_ && rows_.size() <= max_rows_) findings.all_rows.emplace();
+  for (const ClassId id : rows_) {
+    if (!is_shown[id]) AddRow(census.rest, tallies_[id]);
+    if (findings.all_rows) findings.all_rows->push_back(Row(id));
+  }
+  census.filtered = filtered_;
+  census.referrers = referrers_;
+
+  if (wants_retained() && !retained_) findings.missing.emplace_back("retained sizes");
+  if (wants_reachable() && !reachable_) findings.missing.emplace_back("reachable sizes");
+  if (wants_referrers() && !referrers_) findings.missing.emplace_back("referrers");
+  return findings;
+}
+
+}  // namespace heapcensus

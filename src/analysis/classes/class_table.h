@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/query.h"
+#include "analysis/supervisor.h"
+#include "analysis/tally.h"
+#include "graph/heap_graph.h"
+#include "heapcensus/request.h"
+
+namespace heapcensus {
+
+/// Throws as ClassTable would. For engines that know the classes before they pause the JVM.
+void RefuseUnknownClasses(const Query& query, std::vector<ClassInfo> classes);
+
+/// The figures of every class, and the choice among them that a request makes.
+class ClassTable {
+ public:
+  /// Throws a Failure if `class=` matches nothing, unless the class may load later.
+  ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
+             std::optional<ClassId> subject = std::nullopt);
+
+  const std::vector<ClassInfo>& classes() const { return classes_; }
+
+  /// The rows that the report shows, in order.
+  std::vector<ClassId> Shown() const;
+  /// The classes whose referrers are asked for: those of `class=`, else the first row.
+  std::vector<bool> Subject() const;
+  /// Their name; the patterns, if they have several.
+  std::string SubjectName() const;
+
+  bool wants_retained() const;
+  bool wants_reachable() const { return request_.command == Command::kStats; }
+  bool wants_referrers() const;
+
+  void SetRetained(std::vector<std::uint64_t> bytes) { retained_ = std::move(bytes); }
+  void SetReachable(std::vector<std::uint64_t> bytes) { reachable_ = std::move(bytes); }
+  void SetReferrers(Referrers referrers);
+
+  /// Adds its own to `findings`.
+  Findings CurrentFindings(Findings findings = {}) const;
+
+ private:
+  void MatchClasses(bool class_may_load_later);
+  void ChooseRows();
+  bool lists_all() const {
+    return request_.command == Command::kHistogram || request_.command == Command::kSuspects;
+  }
+  ClassRow Row(ClassId id) const;
+
+  const Request& request_;
+  bool wants_all_rows_;
+  std::uint64_t max_rows_;
+  std::vector<ClassInfo> classes_;
+  std::vector<Tally> tallies_;
+  std::vector<bool> matched_;
+  std::vector<ClassId> rows_;
+  RowSum filtered_;
+  std::vector<std::string> warnings_;
+  std::optional<std::vector<std::uint64_t>> retained_;
+  std::optional<std::vector<std::uint64_t>> reachable_;
+  std::optional<Referrers> referrers_;
+};
+
+}  // namespace heapcensus

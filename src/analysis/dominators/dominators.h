@@ -1,0 +1,124 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/dominators/semidominators.h"
+#include "analysis/traversal/depth_first.h"
+#include "base/failure.h"
+
+namespace heapcensus {
+
+/// Without the search's own stack, which is as long as the longest list.
+inline std::uint64_t EstimateDominatorsMemory(const Marks& marks) {
+  return marks.shared_count * 40 + marks.shared.ResidentBytes() * 2 + (1 << 20);
+}
+
+/// The dominator tree, in 4 bytes for each shared object. To read it is to search the graph again: an
+/// object's dominator is then on the stack.
+template <HeapGraph Heap>
+class Dominators {
+ public:
+  using Object = typename Heap::Object;
+
+  explicit Dominators(const LiveHeap<Heap>& live) : live_(live) {
+    if (live.total.count >= std::numeric_limits<std::uint32_t>::max()) {
+      throw Failure(StatusCode::kOverBudget, "dominators are limited to 2^32 objects");
+    }
+    Semidominators solver;
+    {
+      Builder builder(live, solver);
+      builder.search.Run(builder);
+    }
+    numbers_ = solver.Solve(live.supervisor);
+  }
+
+  /// The frame of the dominator of the object that `search` has just entered. `shared_seen` counts along.
+  template <class Search>
+  std::uint32_t FrameOfDominator(const Search& search, bool is_shared, std::uint32_t& shared_seen) const {
+    return is_shared ? search.FrameAtOrAbove(numbers_[++shared_seen]) : search.top() - 1;
+  }
+
+  /// Calls `on_object(node, retained bytes)` for every live object, after all that it dominates. Where that
+  /// returns true, the bytes are left out of the dominators' figures.
+  template <class OnObject>
+  void ForEachRetained(OnObject on_object) const {
+    struct [[gnu::packed]] Sum {
+      std::uint64_t bytes;
+      std::uint32_t dominator;
+    };
+    struct Adder {
+      const Dominators& dominators;
+      OnObject& on_object;
+      DepthFirst<Heap, Sum> search;
+      std::uint32_t shared_seen = 0;
+
+      void Enter(const Object& object, Edge /*edge*/, bool is_shared) {
+        search[search.top()].payload = {object.bytes,
+                                        dominators.FrameOfDominator(search, is_shared, shared_seen)};
+      }
+      void Meet(Node /*node*/) {}
+      void Leave() {
+        const Sum sum = search[search.top()].payload;
+        if (!on_object(Node{search[search.top()].node}, std::uint64_t{sum.bytes})) {
+          search[sum.dominator].payload.bytes += sum.bytes;
+        }
+      }
+    };
+    Adder adder{*this, on_object, DepthFirst<Heap, Sum>(live_)};
+    adder.search.Run(adder);
+  }
+
+ private:
+  struct Builder {
+    struct Above {
+      std::uint32_t head;           // Its index.
+      std::uint32_t last_unshared;  // The number of the deepest unshared object on the stack so far.
+    };
+    Builder(const LiveHeap<Heap>& live, Semidominators& its_solver)
+        : search(live),
+          solver(its_solver),
+          ranks(live.marks.shared),
+          index_by_rank(live.marks.shared_count, Pages::kDense),
+          roots(live.heap.NodeLimit(), live.heap.SpareNodeBits()) {
+      for (const Root& root : live.heap.Roots()) roots.Insert(root.node);
+    }
+
+    void Enter(const Object& /*object*/, Edge /*edge*/, bool is_shared) {
+      auto& frame = search[search.top()];
+      const auto& parent = search[search.top() - 1];
+      frame.payload = parent.payload;
+      if (!is_shared) {
+        frame.payload.last_unshared = frame.number;
+        return;
+      }
+      frame.payload.head = index_by_rank[ranks[frame.node]] =
+          solver.Add(frame.number, parent.number, parent.payload.head);
+      // Known early, it spares most references to classes any work.
+      if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, 0, 0);
+    }
+
+    void Meet(Node node) {
+      const std::uint32_t index = index_by_rank[ranks[node]];
+      if (solver.IsSettled(index)) return;
+      const Above above = search[search.top()].payload;
+      const std::uint32_t number = solver.Number(index);
+      // Where all below the common ancestor is shared, the head tells of it too, and a deep stack is slow to
+      // search.
+      const bool told = above.head >= index && above.last_unshared < number;
+      solver.AddReference(index, above.head, told ? number : search[search.FrameAtOrAbove(number)].number);
+    }
+
+    void Leave() {}
+
+    DepthFirst<Heap, Above> search;
+    Semidominators& solver;
+    NodeRanks ranks;
+    MappedVector<std::uint32_t> index_by_rank;
+    NodeSet roots;
+  };
+
+  const LiveHeap<Heap>& live_;
+  MappedVector<std::uint32_t> numbers_;
+};
+
+}  // namespace heapcensus

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <limits>
+
+#include "heapcensus/request.h"
+
+namespace heapcensus {
+
+/// What is asked about single objects, the subjects. They reach the analysis as nodes.
+enum class ObjectQuery {
+  kNone,
+  kClass,     ///< The one subject is a Class object, and takes the place of `class=`.
+  kRetained,  ///< What each retains.
+  kPath,      ///< The strong path to each, if there is one.
+};
+
+/// A request, and what its caller wants beyond it.
+struct Query {
+  Request request;
+  bool class_may_load_later = false;
+  bool wants_suspects = false;  ///< Whatever the command.
+  bool wants_all_rows = false;  ///< In Findings, to compare a later report with.
+  ObjectQuery about_objects = ObjectQuery::kNone;
+  /// How many rows the memory budget allows in a list of classes.
+  std::uint64_t max_rows = std::numeric_limits<std::uint64_t>::max();
+};
+
+}  // namespace heapcensus

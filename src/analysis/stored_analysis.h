@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/query.h"
+#include "analysis/supervisor.h"
+#include "graph/stored_graph.h"
+
+namespace heapcensus {
+
+/// Runs an Analysis on a StoredGraph. That is slow to compile, so every caller shares this one copy.
+void AnalyseStoredGraph(const StoredGraph& graph, const Query& query, Supervisor& supervisor,
+                        std::vector<Node> subjects = {});
+
+}  // namespace heapcensus

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "census/abilities.h"
+#include "jvmti/jvm_facts.h"
+
+namespace heapcensus {
+
+/// Before some walks the JVM searches every frame of every thread: for biased locks up to JDK 14, and for
+/// optimised-away objects from JDK 16. It keeps kilobytes for each frame until it has seen them all. This
+/// estimates that for one request, and refuses what does not fit.
+class FrameSearch {
+ public:
+  struct Cost {
+    Millis pause{};
+    std::uint64_t bytes = 0;
+  };
+
+  FrameSearch(Jvm jvm, const Abilities& abilities, Budget& budget)
+      : jvm_(jvm), abilities_(abilities), budget_(budget) {}
+
+  /// Of a FollowReferences, and of an IterateThroughHeap.
+  Cost OfFollowing(snapshot::OptimisedAway objects);
+  Cost OfIterating();
+
+  /// Throws a Failure unless the budget has room for it.
+  void Require(Cost cost);
+
+  /// Throws a Failure if rebuilding objects could fill the heap, which would set off the JVM's flags for
+  /// that.
+  void RequireHeapToRebuild();
+
+ private:
+  std::uint64_t Frames();
+  Cost Estimate();
+  std::uint64_t FramesWithOptimisedAwayObjects();
+
+  Jvm jvm_;
+  const Abilities& abilities_;
+  Budget& budget_;
+  std::optional<std::uint64_t> frames_;
+};
+
+}  // namespace heapcensus

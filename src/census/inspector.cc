@@ -1,0 +1,219 @@
+#include "census/inspector.h"
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "census/planner.h"
+#include "engines/snapshot/jobs.h"
+#include "engines/walk/live_instances.h"
+#include "jvmti/thread_dump.h"
+#include "request/grammar.h"
+
+namespace heapcensus {
+namespace {
+
+// Of the memory for an answer, where the heap's figures need some too.
+constexpr double kShareOfThreads = 0.5;
+
+thread_local bool inquiring = false;
+
+struct Inquiring {
+  Inquiring() { inquiring = true; }
+  Inquiring(Inquiring&&) = delete;
+  ~Inquiring() { inquiring = false; }
+};
+
+std::string Collect(Jvm jvm) {
+  const OwnedEnv env = NewEnv(jvm.vm);
+  const HeapUsage before = ReadHeapUsage(jvm, *env);
+  const Clock::time_point start = Clock::now();
+  Check(env->ForceGarbageCollection(), "ForceGarbageCollection");
+  return fmt::format("The collection took {}. The heap in use went from {} to {}.",
+                     ReadableTime(Since(start)), ReadableBytes(before.used_bytes),
+                     ReadableBytes(ReadHeapUsage(jvm, *env).used_bytes));
+}
+
+/// Whatever fails, the rest is still worth having.
+void TryPart(Report& report, std::string_view subject_and_verb, const std::function<void()>& make) {
+  const Status status = Guarded(make);
+  if (status.ok()) return;
+  report.complete = false;
+  report.warnings.push_back(fmt::format("{} missing: {}", subject_and_verb, status.message()));
+}
+
+}  // namespace
+
+Inspector& Inspector::Of(JavaVM& vm) {
+  static auto* const inspector = new Inspector(vm);
+  return *inspector;
+}
+
+Inspector::Inspector(JavaVM& vm) : vm_(vm), identity_(ReadJvmIdentity(*NewEnv(vm))) {}
+
+bool Inspector::IsInquiring() { return inquiring; }
+
+Report Inspector::BareReport(Command command, Trigger trigger) const {
+  Report report;
+  report.command = command;
+  report.trigger = trigger;
+  report.has_census = false;
+  report.time = IsoTimeNow();
+  report.jvm = identity_;
+  return report;
+}
+
+std::shared_ptr<Abilities> Inspector::Survey() {
+  std::unique_lock lock(abilities_mutex_);
+  // A survey can fail for a passing reason, such as a lack of descriptors, so only a success is kept.
+  if (abilities_) return abilities_;
+  lock.unlock();
+  auto surveyed = std::make_shared<Abilities>(vm_);
+  lock.lock();
+  if (!abilities_ && surveyed->survey.plan) abilities_ = surveyed;
+  const std::shared_ptr<Abilities> kept = abilities_;
+  lock.unlock();
+  return kept ? kept : surveyed;
+}
+
+void Inspector::Prepare() { Survey()->walker.TagOldestThreads(AttachedJvm(vm_).jni); }
+
+Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellation) {
+  const Request& request = inquiry.query.request;
+  if (inquiry.subjects.empty()) Validate(request);  // Subjects take the place of class=.
+  Answer answer;
+  Report& report = answer.report;
+  if (request.command == Command::kHelp) {
+    report.command = request.command;
+    report.trigger = inquiry.trigger;
+    report.help = HelpText();
+    return answer;
+  }
+  if (SpecOf(request.command).kind == CommandKind::kAgent) {
+    throw Failure(StatusCode::kBadRequest, "{} steers the agent, and is no census; send it to the agent",
+                  SpecOf(request.command).name);
+  }
+  const std::lock_guard its_turn(turn());
+  const Inquiring mark;
+  Budget budget(request, Container(), cancellation);
+  budget.CheckCancelled();
+  const Jvm jvm = AttachedJvm(vm_);
+  report = BareReport(request.command, inquiry.trigger);
+  const bool counts = CountsHeap(request.command);
+  const auto dump = [&] {
+    DumpThreads(jvm, static_cast<jthread>(inquiry.failing_thread), counts ? kShareOfThreads : 1, budget,
+                report);
+  };
+  const auto count = [&] { CountHeap(jvm, inquiry, budget, answer); };
+  if (inquiry.adds_threads) {
+    TryPart(report, "the thread dump is", dump);
+    if (counts) TryPart(report, "the heap's figures are", count);
+  } else if (counts) {
+    count();
+  } else if (request.command == Command::kThreads) {
+    dump();
+  } else {
+    report.message = Collect(jvm);
+  }
+  StateCosts(budget, report);
+  return answer;
+}
+
+void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answer) {
+  const std::shared_ptr<Abilities> abilities = Survey();
+  const hotspot::Survey& survey = abilities->survey;
+  const Request& request = inquiry.query.request;
+  Report& report = answer.report;
+  report.jvm.collector = NameOf(survey.collector);
+  LimitRows(inquiry.query, budget);
+  FrameSearch search(jvm, *abilities, budget);
+  WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
+  std::optional<SnapshotSteps> snapshots;
+  if (abilities->Snapshots(request.engine)) {
+    // With biased locking and many frames, IterateThroughHeap costs less than any snapshot.
+    const FrameSearch::Cost cost = search.OfFollowing(snapshot::OptimisedAway::kLeave);
+    const bool pays = !request.shallow || cost.pause <= walks.ShallowPause(walks.MostLikelyObjects());
+    if (pays && Guarded([&] { search.Require(cost); }).ok())
+      snapshots.emplace(jvm, *abilities, search, budget);
+  } else if (request.engine == Engine::kSnapshot && !request.shallow) {
+    throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",
+                  survey.obstacle);
+  } else if (request.engine == Engine::kAuto && !request.shallow) {
+    report.warnings.push_back("the snapshot engine was not used: " + survey.obstacle);
+  }
+  Planner(inquiry, snapshots ? &*snapshots : nullptr, &walks, budget, answer).Run();
+}
+
+bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
+                                    const std::function<void(Answer)>& finish) {
+  Inquiry limited = inquiry;
+  Request& request = limited.query.request;
+  const std::shared_ptr<Abilities> abilities = Survey();
+  if (!abilities->Snapshots(request.engine)) return false;
+  const Inquiring mark;
+  request.max_pause = kNoTimeLimit;
+  Budget budget(request, Container(), stopping());
+  const Jvm jvm = AttachedJvm(vm_);
+  jvmtiEnv& env = abilities->walker.env();
+  Answer answer{BareReport(request.command, inquiry.trigger), {}, {}};
+  Report& report = answer.report;
+  const bool counts = CountsHeap(request.command);
+  if (counts) report.jvm.collector = NameOf(abilities->survey.collector);
+
+  FrameSearch search(jvm, *abilities, budget);
+  const FrameSearch::Cost searching = search.OfFollowing(snapshot::OptimisedAway::kLeave);
+  if (!Guarded([&] { search.Require(searching); }).ok()) return false;
+  LocalFrame frame(jvm.jni);
+  jthread self = nullptr;
+  if (failing) Check(env.GetCurrentThread(&self), "GetCurrentThread");
+  std::optional<ThreadStacks> stacks;
+  TryPart(report, "the thread dump is", [&] { stacks.emplace(env, frame, self, budget); });
+  const std::vector<jobject> handles = stacks ? stacks->Handles() : std::vector<jobject>();
+
+  const Clock::time_point stopped = Clock::now();
+  budget.Hold(searching.bytes);
+  abilities->snapshotter->WhileStopped(handles, budget, [&](const snapshot::JobRunner& run) {
+    if (stacks)
+      TryPart(report, "the thread dump is", [&] {
+        budget.AllowLastStep();
+        helper::Remains remains = run(
+            snapshot::ThreadsJob(*stacks, stacks->AffordDepth(counts ? kShareOfThreads : 1, budget, report)));
+        ThrowIfFailed(remains.attempt.status);
+        report.threads = std::move(remains.threads);
+      });
+    if (counts)
+      TryPart(report, "the heap's figures are", [&] {
+        budget.SetJvmStopped(true);
+        LimitRows(limited.query, budget);
+        SnapshotSteps snapshots(run, *abilities, handles.size(), budget);
+        Planner(limited, &snapshots, nullptr, budget, answer).Run();
+      });
+    budget.SpendPause(Since(stopped));
+    StateCosts(budget, report);
+    finish(std::move(answer));
+  });
+  return true;
+}
+
+jobjectArray Inspector::InstancesOf(jclass type) {
+  Request request;
+  request.engine = Engine::kJvmti;
+  const std::lock_guard its_turn(turn());
+  const Inquiring mark;
+  Budget budget(request, Container(), stopping());
+  budget.CheckCancelled();
+  const Jvm jvm = AttachedJvm(vm_);
+  const std::shared_ptr<Abilities> abilities = Survey();
+  FrameSearch search(jvm, *abilities, budget);
+  search.Require(search.OfFollowing(snapshot::OptimisedAway::kRebuild));
+  search.RequireHeapToRebuild();
+  return LiveInstances(jvm, type, budget);
+}
+
+}  // namespace heapcensus

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "census/frame_search.h"
+#include "driver/inquirer.h"
+
+namespace heapcensus {
+
+/// The steps that the snapshot engine offers for one inquiry. None forks unless its estimate fits the budget.
+class SnapshotSteps {
+ public:
+  /// For a JVM that runs on.
+  SnapshotSteps(Jvm jvm, Abilities& abilities, FrameSearch& search, Budget& budget);
+
+  /// For a JVM that is held stopped.
+  SnapshotSteps(snapshot::JobRunner run, Abilities& abilities, std::size_t threads, Budget& budget);
+
+  Attempt Full(const Inquiry& inquiry);
+
+  /// Counts and bytes by class, at the least cost.
+  Attempt Shallow(Query query);
+
+ private:
+  Attempt Scan(const Query& query);
+  Attempt Run(const snapshot::Job& job, snapshot::OptimisedAway objects, std::string_view what);
+  bool HasRoomToRebuild();
+  snapshot::ForkCost Cost() const { return snapshot::EstimateFork(abilities_.survey.plan.value(), threads_); }
+
+  Abilities& abilities_;
+  FrameSearch* search_ = nullptr;  // Null while the JVM is held,
+  snapshot::JobRunner run_held_;   // and this is set.
+  std::size_t threads_;
+  Budget& budget_;
+};
+
+}  // namespace heapcensus

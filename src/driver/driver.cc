@@ -1,0 +1,96 @@
+#include "driver/driver.h"
+
+#include "analysis/stored_analysis.h"
+#include "base/failure.h"
+#include "base/text.h"
+#include "request/grammar.h"
+
+namespace heapcensus {
+namespace {
+
+class InProcessSupervisor final : public Supervisor {
+ public:
+  InProcessSupervisor(Budget& budget, MemoryGauge& gauge, Attempt& attempt)
+      : budget_(budget), gauge_(gauge), attempt_(attempt) {}
+
+  void Poll() override {
+    budget_.CheckTime();
+    gauge_.Check();
+    if (throttle_) std::this_thread::sleep_until(throttle_->NextStart());
+  }
+  void NotePeakMemory() override { gauge_.Note(); }
+  void RequireMemory(std::uint64_t more_bytes, std::string_view what) override {
+    budget_.RequireMemory(gauge_.UsedBytes() + more_bytes, what);
+  }
+  void Publish(const Findings& findings) override { attempt_.findings = findings; }
+
+ private:
+  Budget& budget_;
+  MemoryGauge& gauge_;
+  Attempt& attempt_;
+  std::optional<Throttle> throttle_ = budget_.ThrottleFor(CLOCK_THREAD_CPUTIME_ID);
+};
+
+}  // namespace
+
+Query QueryOf(const Request& request, Trigger trigger) {
+  const bool runs_now =
+      trigger == Trigger::kAttach || trigger == Trigger::kApi || trigger == Trigger::kSocket;
+  const bool alarm = trigger == Trigger::kOom || trigger == Trigger::kThreshold;
+  return {request, !runs_now,
+          alarm || (IsDrawn(FormatOf(request)) && request.command == Command::kHistogram)};
+}
+
+void LimitRows(Query& query, const Budget& budget) {
+  constexpr std::uint64_t kFewestRows = 30;
+  budget.RequireLightMemory(2 * kFewestRows * kAnswerBytesPerRow, "even a short report");
+  // The other half is for the rows to compare with, and the other sections.
+  query.max_rows = budget.light_bytes() / 2 / kAnswerBytesPerRow;
+}
+
+Attempt AnalyseHere(const StoredGraph& graph, const Query& query, std::vector<Node> subjects, Budget& budget,
+                    MemoryGauge& gauge) {
+  Attempt attempt;
+  InProcessSupervisor supervisor(budget, gauge, attempt);
+  attempt.status = Guarded([&] { AnalyseStoredGraph(graph, query, supervisor, std::move(subjects)); });
+  return attempt;
+}
+
+bool Adopt(Attempt attempt, Engine engine, Budget& budget, Answer& answer) {
+  budget.CheckCancelled();
+  if (attempt.status.code() == StatusCode::kUnknownClass) ThrowIfFailed(attempt.status);
+  if (!attempt.findings) return false;
+  Findings& findings = *attempt.findings;
+  Report& report = answer.report;
+  if (!findings.missing.empty()) {
+    report.complete = false;
+    report.warnings.push_back(
+        fmt::format("{} are missing: {}", fmt::join(findings.missing, " and "), attempt.status.message()));
+  }
+  const std::uint64_t rows = findings.census.classes.size();
+  if (findings.rows_cut) {
+    report.complete = false;
+    report.warnings.push_back(fmt::format("only {} rows are listed: each needs about {}, {}", Grouped(rows),
+                                          ReadableBytes(2 * kAnswerBytesPerRow), budget.LightLimitText()));
+  }
+  budget.SetAsideForAnswer((rows + (findings.all_rows ? findings.all_rows->size() : 0)) * kAnswerBytesPerRow);
+  answer.all_rows = std::move(findings.all_rows);
+  answer.subjects = std::move(findings.subjects);
+  report.has_census = true;
+  report.engine = engine;
+  report.census = std::move(findings.census);
+  report.notes.insert(report.notes.end(), findings.notes.begin(), findings.notes.end());
+  report.warnings.insert(report.warnings.end(), findings.warnings.begin(), findings.warnings.end());
+  return true;
+}
+
+void StateCosts(const Budget& budget, Report& report) {
+  if (budget.pause_left() < Millis::zero()) {
+    report.warnings.emplace_back("the pause was longer than estimated, and went over maxpause");
+  }
+  report.pause_ms = budget.paused().count();
+  report.elapsed_ms = budget.elapsed().count();
+  report.peak_memory_bytes = budget.peak_bytes();
+}
+
+}  // namespace heapcensus

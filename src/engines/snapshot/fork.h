@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+
+#include "engines/snapshot/job.h"
+#include "engines/snapshot/root_collector.h"
+#include "hotspot/jvm_locks.h"
+
+namespace heapcensus::snapshot {
+
+/// What every fork of one JVM needs.
+struct ForkTools {
+  const hotspot::Survey& survey;
+  const RootWalker& walker;
+  hotspot::JvmLocks locks;
+};
+
+/// One helper process, from inside a callback of the JVM's walk to the end of its job.
+class Fork {
+ public:
+  Fork(const ForkTools& tools, const Job& job, OptimisedAway objects, std::span<const jobject> own_locals,
+       Budget& budget);
+
+  /// Before a late fork: keeps a root of the threads, and returns the visit flags.
+  jint Record(const Sighting& sighting) { return roots_.Take(sighting).value(); }
+
+  /// On the JVM's own thread. Returns true in the helper, which must pass this sighting and all later ones to
+  /// InHelper.
+  bool Split();
+
+  /// Returns the visit flags. Once the job has its roots, this runs it and ends the process.
+  jint InHelper(const Sighting& sighting) noexcept;
+
+  /// In the JVM's process, after Split.
+  helper::Remains Await() { return helper::Watch(process_, budget_); }
+
+ private:
+  void SettleIn(hotspot::KeptFromFork& kept);
+  [[noreturn]] void RunJob(std::span<const hotspot::ReportedRoot> roots);
+
+  const ForkTools& tools_;
+  const hotspot::SnapshotPlan& plan_;
+  const Job& job_;
+  OptimisedAway objects_;
+  Budget& budget_;
+  hotspot::Layout layout_;
+  RootCollector roots_;
+  helper::Process process_;
+  helper::Outbox outbox_;
+};
+
+/// Throws a Failure unless this is what a walk should report first.
+void CheckFirstSighting(const Sighting& sighting);
+
+}  // namespace heapcensus::snapshot

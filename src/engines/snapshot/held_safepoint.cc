@@ -1,0 +1,96 @@
+#include "engines/snapshot/held_safepoint.h"
+
+#include <memory>
+#include <optional>
+#include <semaphore>
+#include <thread>
+#include <utility>
+
+#include "base/failure.h"
+
+namespace heapcensus::snapshot {
+namespace {
+
+constexpr int kAttemptsWhileHeld = 4;
+
+/// Passes forks from the working thread to the JVM's. Semaphores, since the helper must inherit no held lock.
+class ForkOrders {
+ public:
+  void Order(Fork& fork) {
+    fork_ = &fork;
+    ordered_.release();
+    done_.acquire();
+    ThrowIfFailed(status_);
+  }
+
+  void Close() {
+    fork_ = nullptr;
+    ordered_.release();
+  }
+
+  /// Returns the fork in a helper, and null in the JVM's process after Close.
+  Fork* Serve() {
+    for (ordered_.acquire(); fork_ != nullptr; ordered_.acquire()) {
+      bool in_helper = false;
+      status_ = Guarded([&] { in_helper = fork_->Split(); });
+      if (in_helper) break;
+      done_.release();
+    }
+    return fork_;
+  }
+
+ private:
+  std::binary_semaphore ordered_{0};
+  std::binary_semaphore done_{0};
+  Fork* fork_ = nullptr;
+  Status status_;
+};
+
+}  // namespace
+
+helper::Remains RetryWhileStuck(hotspot::JvmLocks& locks, int attempts,
+                                const std::function<helper::Remains(int)>& attempt) {
+  for (int made = 0;;) {
+    helper::Remains remains = attempt(made);
+    if (!remains.stuck_on || remains.attempt.findings) return remains;
+    locks.Learn(*remains.stuck_on);
+    if (++made == attempts) return remains;
+  }
+}
+
+void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget& budget,
+                   const std::function<void(const JobRunner&)>& work) {
+  ForkOrders orders;
+  const JobRunner run = [&](const Job& job) {
+    return RetryWhileStuck(tools.locks, kAttemptsWhileHeld, [&](int /*made*/) {
+      Fork fork(tools, job, OptimisedAway::kLeave, own_locals, budget);
+      orders.Order(fork);
+      return fork.Await();
+    });
+  };
+  std::optional<Status> ending;
+  Fork* in_helper = nullptr;
+  tools.walker.Walk(OptimisedAway::kLeave, budget, [&](const Sighting& sighting) -> jint {
+    if (in_helper != nullptr) return in_helper->InHelper(sighting);
+    if (ending) return JVMTI_VISIT_ABORT;
+    CheckFirstSighting(sighting);
+    budget.SetJvmStopped(true);
+    std::thread working([&] {
+      ending = Guarded([&] { work(run); });
+      orders.Close();
+    });
+    in_helper = orders.Serve();
+    if (in_helper != nullptr) {
+      // That thread is not in this process, and libc must not be told anything about it.
+      static_cast<void>(std::make_unique<std::thread>(std::move(working)).release());
+      return in_helper->InHelper(sighting);
+    }
+    working.join();
+    budget.SetJvmStopped(false);
+    return JVMTI_VISIT_ABORT;
+  });
+  if (!ending) hotspot::Mismatch("its walk reported no thread");
+  ThrowIfFailed(*ending);
+}
+
+}  // namespace heapcensus::snapshot

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engines/snapshot/parked_threads.h"
+#include "engines/snapshot/root_walker.h"
+#include "hotspot/survey.h"
+
+namespace heapcensus::snapshot {
+
+/// Gathers the roots from the JVM's walk, which reports the threads and their stacks first.
+///
+/// The walk is told to visit two objects only, the first two threads. It visits the second, the probe, once
+/// it has reported every root. The first is a guard: the helper exits if the walk gets there, because
+/// returning from the walk would run the JVM's code in a process that has none of its threads.
+class RootCollector {
+ public:
+  /// `own_locals` are JNI local references that hold objects only for the sake of the report.
+  RootCollector(const hotspot::Survey& survey, const hotspot::Layout& layout,
+                std::span<const jobject> own_locals)
+      : survey_(survey), layout_(layout), own_locals_(own_locals) {}
+
+  /// Whether the walk has left the threads behind with this sighting.
+  static bool IsPastThreads(const Sighting& sighting);
+
+  /// Returns the visit flags, or nothing once the roots are complete. Past the threads, for the helper only.
+  std::optional<jint> Take(const Sighting& sighting);
+
+  std::span<const hotspot::ReportedRoot> roots() const { return {roots_.begin(), roots_.size()}; }
+
+  /// What the roots lack.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  jint TakeOfThreads(const Sighting& sighting);
+  std::optional<jint> TakeEdge(const Sighting& sighting);
+  void AddWhatTheWalkHides();
+  bool IsOwnLocal(const Sighting& sighting);
+
+  const hotspot::Survey& survey_;
+  const hotspot::Layout& layout_;
+  std::span<const jobject> own_locals_;
+  std::vector<hotspot::Address> own_objects_;
+  MappedVector<hotspot::ReportedRoot> roots_;
+  std::vector<std::string> notes_;
+  hotspot::Address thread_ = 0;
+  hotspot::Address probe_ = 0;
+  int threads_seen_ = 0;
+  bool past_threads_ = false;
+  std::optional<ParkedThreads> parked_;
+};
+
+}  // namespace heapcensus::snapshot

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "engines/snapshot/fork.h"
+
+namespace heapcensus::snapshot {
+
+/// Makes frozen copies of one JVM. It lasts as long as that, because it learns which locks to hold over a
+/// fork.
+///
+/// It forks in the first callback of the JVM's walk, and the JVM's process then abandons the walk, which ends
+/// the pause. The helper lets the JVM's code go on and report the roots, so the pause does not grow with the
+/// stacks.
+class Snapshotter {
+ public:
+  /// `survey` has a plan. Both must outlive this.
+  Snapshotter(const hotspot::Survey& survey, const RootWalker& walker);
+
+  /// Pauses the JVM for a fork, and has the job done while the application runs. `before_fork` may refuse
+  /// each attempt. `late` tells it that the pause will include a search of every frame.
+  helper::Remains Take(const Job& job, OptimisedAway objects, Budget& budget,
+                       const std::function<void(bool late)>& before_fork);
+
+  /// See HoldSafepoint.
+  void WhileStopped(std::span<const jobject> own_locals, Budget& budget,
+                    const std::function<void(const JobRunner&)>& work);
+
+ private:
+  helper::Remains TakeOnce(const Job& job, OptimisedAway objects, bool late, Budget& budget);
+  void StopRestoringHugePages();
+  void RestoreHugePagesSoon();
+
+  ForkTools tools_;
+  std::mutex restorer_mutex_;
+  std::jthread restorer_;
+};
+
+/// What a fork of this JVM costs as it is now.
+struct ForkCost {
+  Millis pause;
+  std::uint64_t memory_bytes;   ///< For any job.
+  std::uint64_t marking_bytes;  ///< On top of that, to find the live objects.
+  std::uint64_t heap_used_bytes;
+};
+
+ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads);
+
+}  // namespace heapcensus::snapshot
