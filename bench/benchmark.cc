@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "bench/measure.h"
+#include "system/proc_file.h"
 
 namespace heapcensus::bench {
 namespace {
@@ -160,12 +161,23 @@ void BusyJvms() {
 }
 
 void Stacks() {
-  fmt::print("| Threads | Frames each | First pause | Later pauses |\n|--:|--:|--:|--:|\n");
-  for (const auto& [threads, frames] : {std::pair("500", "10"), {"500", "100"}, {"100", "2000"}}) {
-    JavaProcess jvm({{}, {"DeepStacks", threads, frames}});
-    const auto pause = [&](int runs) { return Readable(Time(jvm, runs, [&] { FullReport(jvm); }).pause_ms); };
-    const std::string first = pause(1);
-    fmt::print("| {} | {} | {} | {} |\n", threads, frames, first, pause(3));
+  fmt::print(
+      "| JDK | Pause | `GC.class_histogram`'s | Ratio | Growth of the JVM | With the helper "
+      "|\n|--:|--:|--:|--:|--:|--:|\n");
+  for (const int jdk : {8, 11, 17, 21, 25}) {
+    if (!test::JvmConfig{jdk}.Home()) continue;
+    JavaProcess jvm({{jdk}, {"DeepStacks", "1000", "120"}});
+    const auto peak = [&] {
+      return static_cast<double>(
+          SumOfKey(test::ReadFile(fmt::format("/proc/{}/status", jvm.pid())), "VmHWM").value());
+    };
+    const double before = peak();
+    const double memory = PeakGrowthBytes(jvm, [&] { FullReport(jvm); });
+    const double ours = Time(jvm, 9, [&] { FullReport(jvm); }).pause_ms;
+    const double growth = peak() - before;
+    const double theirs = Time(jvm, 9, [&] { jvm.ClassHistogram(); }).pause_ms;
+    fmt::print("| {} | {} | {} | {:.2f} | {} | {} |\n", jdk, Readable(ours), Readable(theirs), ours / theirs,
+               Size(growth), Size(memory));
   }
 }
 

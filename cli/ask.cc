@@ -145,11 +145,10 @@ class Visit {
              : attach_.Load(agent_, wanted + ",format=json,file=" + workspace_->Theirs("report.json"))
                    .code.value_or(-1);
     if (code != 0) {
-      throw Failure(
-          StatusCodeOf(static_cast<std::uint64_t>(code)),
-          "JVM {} has no room for the agent's thread, and the request failed without it; the JVM's standard "
-          "error says why",
-          jvm_.pid);
+      throw Failure(StatusCodeOf(static_cast<std::uint64_t>(code)),
+                    "the request failed in JVM {}, whose agent could open no channel to say why; see the "
+                    "JVM's standard error",
+                    jvm_.pid);
     }
     const std::string answer = workspace_->Read("report.json");
     return answer.empty() ? std::vector<Report>() : ReportsIn(answer);

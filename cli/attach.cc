@@ -63,16 +63,21 @@ class TriggerFile {
 }  // namespace
 
 Descriptor ConnectToJvm(const JvmProcess& jvm, const Descriptor& folder, const std::string& name) {
-  struct stat file {};
-  if (fstatat(folder.get(), name.c_str(), &file, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISSOCK(file.st_mode))
-    return {};
-  Descriptor socket = ConnectTo(PathThrough(folder, name));
+  // Through a descriptor, since a container could swap the name for a link to a socket of the host.
+  const Descriptor file(openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat kind {};
+  if (!file.valid() || fstat(file.get(), &kind) != 0 || !S_ISSOCK(kind.st_mode)) return {};
+  Descriptor socket = ConnectTo(fmt::format("/proc/self/fd/{}", file.get()));
   const std::optional<ucred> peer = socket.valid() ? PeerOf(socket) : std::nullopt;
   return peer && peer->pid == jvm.pid ? std::move(socket) : Descriptor();
 }
 
 Descriptor Attach::Connect() const {
-  return ConnectToJvm(jvm_, tmp_, fmt::format(".java_pid{}", jvm_.own_pid));
+  for (;; waiting_.Tick(-1)) {
+    errno = 0;
+    Descriptor socket = ConnectToJvm(jvm_, tmp_, fmt::format(".java_pid{}", jvm_.own_pid));
+    if (socket.valid() || errno != EAGAIN) return socket;  // With EAGAIN it listens, but its queue is full.
+  }
 }
 
 Descriptor Attach::StartListener() {

@@ -8,7 +8,7 @@ import java.util.zip.Deflater;
 
 /**
  * A JVM at work, around exactly 1,000 markers. Arguments: how many sessions to keep, then any of "allocate"
- * (at full speed), "paced" (about 200 MB a second), "threads", "unload", "critical", "collect" and "virtual".
+ * (at full speed), "paced" (about 200 MB a second), "threads", "deep", "unload", "critical", "collect" and "virtual".
  * Answers "work" with the units of work done so far, and any other line with the longest stall.
  */
 public class Busy {
@@ -63,7 +63,10 @@ public class Busy {
             case "critical": repeat(load, 5, Busy::compress); break;
             case "collect": repeat(load, 150, System::gc); break;
             case "virtual": repeat(load, 2, () -> Parked.start(() -> LockSupport.parkNanos(100_000_000))); break;
-            case "threads":
+            case "deep":
+        DeepWork.start(200, 100);
+        break;
+      case "threads":
                 CountDownLatch holding = new CountDownLatch(500);
                 for (int i = 0; i < 500; i++) Console.daemon("idle-" + i, () -> Console.holdForever(new Object(), holding));
                 holding.await();

@@ -23,9 +23,9 @@ add_executable(unit_tests ${sources})
 target_compile_definitions(unit_tests PRIVATE HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than running them.
 target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 900)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 
-add_library(test_java STATIC support/java_process.cc support/matrix.cc)
+add_library(test_java STATIC support/cgroup.cc support/java_process.cc support/matrix.cc)
 set_property(SOURCE support/matrix.cc PROPERTY
   COMPILE_DEFINITIONS HEAPCENSUS_BUILD_DIR="${PROJECT_BINARY_DIR}" HEAPCENSUS_JDK_HOME="${JDK_HOME}"
   HEAPCENSUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -43,12 +43,12 @@ heapcensus_sources(sources jvm)
 add_executable(jvm_tests ${sources})
 target_compile_options(jvm_tests PRIVATE -O0)  # They only wait for JVMs.
 target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
-gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 900)
+gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 400)
 
 set(environment HEAPCENSUS_BUILD=${PROJECT_BINARY_DIR} HEAPCENSUS_JAVA=${JDK_HOME}/bin/java)
 add_test(NAME Browser.page COMMAND node --test test/browser/page.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME Package.tarball COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/install_test tarball)
-set_tests_properties(Browser.page Package.tarball PROPERTIES ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 900)
+set_tests_properties(Browser.page Package.tarball PROPERTIES ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 400)
 
 add_executable(soak soak/soak.cc)
 set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)

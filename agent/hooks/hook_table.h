@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "agent/core/bytecodes.h"
 #include "agent/core/trigger_registry.h"
-#include "agent/hooks/bytecodes.h"
 #include "base/clock.h"
 #include "jvmti/handles.h"
 #include "request/method_pattern.h"

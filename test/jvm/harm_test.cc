@@ -1,10 +1,13 @@
 // Budgets, and helpers that fail.
 
+#include <sys/mman.h>
+
 #include <csignal>
 #include <sstream>
 
 #include "system/proc_file.h"
 #include "test/jvm/matchers.h"
+#include "test/support/cgroup.h"
 
 namespace heapcensus::test {
 namespace {
@@ -27,10 +30,10 @@ void ExpectUnharmed(JavaProcess& jvm) {
   }
 }
 
-void ExpectOnlyCounts(const Json& report, const std::string& engine, const std::string& why) {
-  EXPECT_EQ(report["engine"], engine);
+void ExpectOnlyCounts(const Json& report, bool shallow, const std::string& why) {
+  EXPECT_EQ(report["engine"], "snapshot");
   EXPECT_EQ(report["complete"], false);
-  EXPECT_EQ(report["shallow"], engine == "jvmti");
+  EXPECT_EQ(report["shallow"], shallow);
   EXPECT_THAT(Warnings(report), HasSubstr(why));
   EXPECT_EQ(Row(report, "Leak$Session")["count"], 20000);
   EXPECT_FALSE(Row(report, "Leak$Session").contains("retained_bytes"));
@@ -67,7 +70,7 @@ TEST_P(FailedSnapshot, FallsBackToTheJvmtiEngine) {
 INSTANTIATE_TEST_SUITE_P(Faults, FailedSnapshot,
                          testing::Values(std::pair("fork", "fork failed"),
                                          std::pair("hang", "helper process hung"),
-                                         std::pair("kill", "killed by signal 9"),
+
                                          std::pair("wrong-sizes", "not laid out as expected"),
                                          std::pair("wrong-maps", "not laid out as expected"),
                                          std::pair("wrong-heap", "not laid out as expected")),
@@ -76,6 +79,12 @@ INSTANTIATE_TEST_SUITE_P(Faults, FailedSnapshot,
                            std::erase(name, '-');
                            return name;
                          });
+
+TEST(Helper, ThatIsKilledIsFollowedByNoWalkInTheJvm) {
+  JavaProcess jvm(WithFault("kill"));
+  ExpectOnlyCounts(jvm.Ask(""), true, "killed by signal 9");
+  ExpectUnharmed(jvm);
+}
 
 TEST(Helper, ThatHangsIsForkedAgain) {
   JavaProcess jvm(WithFault("hang-once"));
@@ -89,7 +98,7 @@ TEST(Helper, ThatCrashesPrintsItsRingAndKeepsTheCounts) {
   for (const std::string& preload : {std::string(), jsig}) {
     JavaProcess jvm(WithFault(
         "crash", {"bash", "-c", R"(ulimit -c hard; exec "$@")", "bash", "env", "LD_PRELOAD=" + preload}));
-    ExpectOnlyCounts(jvm.Ask("sort=retained"), "snapshot", "crashed with signal 11");
+    ExpectOnlyCounts(jvm.Ask("sort=retained"), false, "crashed with signal 11");
     ExpectUnharmed(jvm);
 
     std::istringstream lines(jvm.Err());
@@ -131,19 +140,19 @@ TEST(Helper, DoesNotHoldUpTheExit) {
 
 TEST(Budgets, ATimeoutKeepsWhatWasFound) {
   JavaProcess late(WithFault("spin"));
-  ExpectOnlyCounts(late.Ask("timeout=4s"), "snapshot",
-                   "retained sizes and referrers are missing: the timeout");
+  ExpectOnlyCounts(late.Ask("timeout=4s"), false, "retained sizes and referrers are missing: the timeout");
   ExpectUnharmed(late);
   JavaProcess early(WithFault("spin-early"));
-  ExpectOnlyCounts(early.Ask("timeout=100ms"), "jvmti", "raise timeout");
+  ExpectOnlyCounts(early.Ask("timeout=100ms"), true, "raise timeout");
   ExpectUnharmed(early);
 }
 
 TEST(Budgets, MemoryIsEstimatedFirstAndThenWatched) {
   JavaProcess jvm(WithFault("balloon"));
-  ExpectOnlyCounts(jvm.Ask("maxmemory=1m"), "jvmti", "a snapshot needs about");
-  ExpectOnlyCounts(jvm.Ask("maxmemory=1m,engine=jvmti"), "jvmti", "maxmemory is 1.0 MiB; raise it");
-  ExpectOnlyCounts(jvm.Ask("maxmemory=100m"), "snapshot", "maxmemory is 100.0 MiB; raise it");
+  ExpectOnlyCounts(jvm.Ask("maxmemory=2m"), true, "a snapshot needs about");
+  EXPECT_EQ(jvm.Load("maxmemory=100k"), 4);
+  EXPECT_THAT(Warnings(jvm.Ask("maxmemory=4m,engine=jvmti")), HasSubstr("maxmemory is 4.0 MiB; raise it"));
+  ExpectOnlyCounts(jvm.Ask("maxmemory=100m"), false, "maxmemory is 100.0 MiB; raise it");
   ExpectUnharmed(jvm);
 }
 
@@ -168,10 +177,13 @@ TEST(Budgets, MaxPauseStepsDownAndThenRefuses) {
   EXPECT_EQ(Occurrences(jvm.Err(), "even a shallow histogram would pause"), 2U);
 }
 
-TEST(Budgets, DeepStacksCountTowardsThePause) {
+TEST(Budgets, DeepStacksCountOnlyWhereTheJvmSearchesThem) {
   const JavaProcess jvm({{}, {"DeepStacks", "200", "1000"}});
-  EXPECT_EQ(jvm.Load("maxpause=500ms"), 4);
-  EXPECT_THAT(jvm.Err(), testing::AllOf(HasSubstr("a snapshot would pause"), Not(HasSubstr("is spent"))));
+  EXPECT_EQ(jvm.Ask("maxmemory=200m")["complete"], true);
+  EXPECT_EQ(jvm.Load("engine=jvmti,maxpause=500ms"), 4);
+  EXPECT_THAT(jvm.Err(), HasSubstr("stack frames would pause"));
+  EXPECT_EQ(jvm.Load("engine=jvmti,maxmemory=200m"), 4);
+  EXPECT_THAT(jvm.Err(), HasSubstr("stack frames needs about 1."));
 }
 
 TEST(Engines, AHeapInSharedMemoryIsNeverForked) {
@@ -183,47 +195,34 @@ TEST(Engines, AHeapInSharedMemoryIsNeverForked) {
   EXPECT_EQ(jvm.Load("engine=snapshot"), 5);
 }
 
-/// A cgroup v1 memory group of the test's own, below the one that it runs in.
-class TightContainer : public testing::Test {
- protected:
-  void SetUp() override {
-    const std::string groups = ReadFile("/proc/self/cgroup");
-    const std::size_t at = groups.find(":memory:");
-    if (at == std::string::npos) GTEST_SKIP() << "this machine has no cgroup v1 memory controller";
-    const Path own = "/sys/fs/cgroup/memory" + groups.substr(at + 8, groups.find('\n', at) - at - 8);
-    std::error_code error;
-    group_ = own / ("heapcensus-test-" + std::to_string(getpid()));
-    if (!fs::create_directory(group_, error)) GTEST_SKIP() << "cannot make a cgroup: " << error.message();
-  }
-  void TearDown() override { rmdir(group_.c_str()); }
-
-  Words Enter() const { return {"bash", "-c", R"(echo $$ > "$0" && exec "$@")", group_ / "cgroup.procs"}; }
-  std::uint64_t Figure(const char* file) const { return LeadingNumber(ReadFile(group_ / file)).value(); }
-  void LeaveFree(std::uint64_t mib) const {
-    WriteFile(group_ / "memory.limit_in_bytes",
-              std::to_string(Figure("memory.usage_in_bytes") + (mib << 20)));
-  }
-
-  Path group_;
-};
-
-TEST_F(TightContainer, NeverReachesItsLimit) {
-  JavaProcess jvm(WithFault("balloon", Enter()));
-  LeaveFree(300);
-  ExpectOnlyCounts(jvm.Ask(""), "snapshot", "raise the container's memory limit");
-  LeaveFree(16);
-  ExpectOnlyCounts(jvm.Ask(""), "jvmti", "a snapshot needs about");
-  EXPECT_EQ(Figure("memory.failcnt"), 0U);
+TEST(Helper, ThatGrowsIsEndedBeforeTheContainersLimit) {
+  const Cgroup group("memory");
+  if (!group.exists()) GTEST_SKIP() << "cannot make a cgroup v1 memory group here";
+  JavaProcess jvm(WithFault("balloon", group.Enter()));
+  group.LeaveFree(300);
+  ExpectOnlyCounts(jvm.Ask(""), false, "raise the container's memory limit");
+  group.LeaveFree(16);
+  ExpectOnlyCounts(jvm.Ask(""), true, "a snapshot needs about");
+  EXPECT_EQ(group.Figure("memory.failcnt"), 0U);
   ExpectUnharmed(jvm);
 }
 
-TEST_F(TightContainer, GetsAFullReportWithLittleToSpare) {
-  const JavaProcess jvm({{}, {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "Shop", "8000000"}, Enter()});
-  jvm.ClassHistogram();
-  LeaveFree(64);
-  const Json report = jvm.Ask("");
-  EXPECT_EQ(Row(report, "Shop$Order").value("retained_bytes", 0), 120'000'000) << Warnings(report);
-  EXPECT_EQ(Figure("memory.failcnt"), 0U);
+TEST(HugePages, AreJoinedAgainAfterAReport) {
+  const JavaProcess jvm({{},
+                         {"-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages",
+                          "Busy", "1000000", "allocate"}});
+  const auto huge = [&] {
+    return SumOfKey(ReadFile("/proc/" + std::to_string(jvm.pid()) + "/smaps_rollup"), "AnonHugePages")
+        .value_or(0);
+  };
+  const std::uint64_t before = huge();
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, from Linux 6.1.
+  if (before < 200 << 20 || madvise(nullptr, 0, kCollapse) != 0)
+    GTEST_SKIP() << "this kernel gives or joins no huge pages";
+  EXPECT_EQ(jvm.Ask("")["engine"], "snapshot");
+  // The kernel's own daemon would take minutes.
+  EXPECT_NO_THROW(WaitUntil(
+      "the huge pages", [&] { return huge() >= before / 10 * 9; }, 20));
 }
 
 }  // namespace

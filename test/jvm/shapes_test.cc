@@ -150,17 +150,20 @@ INSTANTIATE_TEST_SUITE_P(Matrix, Shapes, testing::ValuesIn(Matrix()), testing::P
 
 class CompiledFrames : public OnEachJvm {};
 
-TEST_P(CompiledFrames, AreCountedOrTheReportSaysSo) {
+TEST_P(CompiledFrames, ShowWhatTheyHoldThroughOptimisedAwayObjects) {
   const JavaProcess jvm({GetParam(), {"-Xbatch", "-XX:CompileCommand=dontinline,HotFrame::*", "HotFrame"}});
   ASSERT_EQ(RowsNamed(jvm.ClassHistogram()["classes"], "HotFrame$Wrapper").size(), 0U)
       << "not optimised away";
-  const Json report = jvm.Ask("count,class=Payload");
-  const bool rebuilds = GetParam().jdk >= 16;
-  EXPECT_EQ(Row(report, "HotFrame$Payload")["count"], rebuilds ? 1 : 0);
-  EXPECT_EQ(report["notes"].size(), rebuilds ? 0U : 1U);
+  const Json report = jvm.Ask("top=0");
+  EXPECT_EQ(Row(report, "HotFrame$Payload")["count"], 1);
+  if (!GetParam().CanSnapshot()) return;
+  EXPECT_THAT(RowsNamed(report["classes"], "HotFrame$Wrapper"), testing::IsEmpty());
+  EXPECT_THAT(report["notes"], testing::IsEmpty());
+  EXPECT_EQ(Row(jvm.Ask("count,class=HotFrame$Wrapper"), "HotFrame$Wrapper")["count"],
+            GetParam().jdk == 8 || GetParam().jdk == 11 ? 0 : 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(Jdks, CompiledFrames, testing::Values(JvmConfig{11}, JvmConfig{17}, JvmConfig{25}),
+INSTANTIATE_TEST_SUITE_P(Jdks, CompiledFrames, testing::ValuesIn(EachJdk()),
                          testing::PrintToStringParamName());
 
 class MovingObjects : public OnEachJvm {};

@@ -204,7 +204,7 @@ TEST(OutOfMemory, AReportThatEndsTheJvmMayPauseForLong) {
 }
 
 TEST(OutOfMemory, TheThreadDumpComesEvenIfNoCensusFits) {
-  Watched jvm({}, "maxpause=0ms,then=exit");
+  Watched jvm({}, "maxmemory=1m,then=exit");
   jvm.Tell("heap");
   EXPECT_EQ(jvm.Wait(), 3);
   EXPECT_THAT(Warnings(jvm.Reports().at(0)), HasSubstr("the heap's figures are missing"));

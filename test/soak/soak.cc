@@ -47,7 +47,13 @@ void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
   Require(markers["count"] == 1000, "wrong marker count: " + markers.dump());
   Require(markers["retained_bytes"] > markers["bytes"].get<int>() + 1000 * 64,
           "wrong size: " + markers.dump());
+  if (snapshot)
+    Require(Row(report, "DeepWork$Token")["count"] == 200,
+            "tokens on stacks were missed: " + Row(report, "DeepWork$Token").dump() + report["notes"].dump());
   Require(jvm.Children().empty(), "a helper was left behind");
+  if (number % 5 != 2 || !config.CanSnapshot()) return;
+  const Json shallow = jvm.Ask("shallow,top=0");
+  Require(Row(shallow, "Busy$Marker")["count"] >= 1000, "the shallow histogram misses markers");
 }
 
 void ExitDuringAReport(JavaProcess& jvm, int round) {
@@ -75,7 +81,7 @@ void Soak(const JvmConfig& config, int reports, int round) {
                   "Busy",
                   "20000",
                   "paced",
-                  "threads",
+                  "deep",
                   "unload",
                   "critical",
                   "collect"};

@@ -1,4 +1,4 @@
-#include "agent/hooks/bytecodes.h"
+#include "agent/core/bytecodes.h"
 
 #include <algorithm>
 #include <stdexcept>
