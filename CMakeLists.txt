@@ -68,7 +68,7 @@ function(heapcensus_sources variable)
 endfunction()
 
 # The layers that know no JVM.
-heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/report src/output
+heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/findings src/report src/output
   src/control src/driver src/helper agent/core agent/requests)
 include(cmake/PageAssets.cmake)
 add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE} ${fmt_source})

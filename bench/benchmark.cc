@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "bench/measure.h"
 #include "system/proc_file.h"
+#include "test/support/full_pod.h"
 
 namespace heapcensus::bench {
 namespace {
@@ -64,7 +65,7 @@ void AskVisualVm(const Workload& workload, const std::string& dump, const Figure
              Size(peak_kib * 1024), workload.class_for_visualvm, Grouped(retained), Grouped(ours));
 }
 
-Figures Compare(const Workload& workload, bool with_visualvm) {
+void Compare(const Workload& workload, bool with_visualvm) {
   JavaProcess jvm({{}, workload.arguments});
   const Json report = FullReport(jvm, "top=0");
   Figures figures;
@@ -92,30 +93,15 @@ Figures Compare(const Workload& workload, bool with_visualvm) {
              Readable(figures.dump.elapsed_ms), ReadableBytes(std::filesystem::file_size(last_dump())));
   if (with_visualvm && !workload.class_for_visualvm.empty())
     AskVisualVm(workload, last_dump(), figures, report);
-  return figures;
 }
 
 void Heaps(bool with_visualvm) {
   fmt::print("| Heap | Tool | Pause | Time to the answer | Memory |\n|---|---|--:|--:|---|\n");
-  const Figures small = Compare({"Shop", {"-Xmx200m", "Shop", "1000000"}, "Shop$Order"}, with_visualvm);
-  const Figures shop = Compare({"Shop", {"-Xmx2g", "Shop", "10000000"}, "Shop$Order"}, with_visualvm);
-  const Figures large = Compare({"Shop", {"-Xmx12g", "Shop", "100000000"}}, with_visualvm);
+  Compare({"Shop", {"-Xmx200m", "Shop", "1000000"}, "Shop$Order"}, with_visualvm);
+  Compare({"Shop", {"-Xmx2g", "Shop", "10000000"}, "Shop$Order"}, with_visualvm);
+  Compare({"Shop", {"-Xmx12g", "Shop", "100000000"}}, with_visualvm);
   Compare({"H2", {"-Xmx2g", "H2Rows", "1000000"}, "org.h2.result.DefaultRow"}, with_visualvm);
   Compare({"Web, all shared", {"-Xmx2g", "Web", "10000000"}}, with_visualvm);
-
-  fmt::print("\n| Shop at 10 million objects | Target | Measured | |\n|---|--:|--:|---|\n");
-  const auto target = [](std::string_view what, double most, double measured) {
-    fmt::print("| {} | {} | {:.3g} | {} |\n", what, most, measured, measured <= most ? "met" : "missed");
-  };
-  target("Pause / `GC.class_histogram`'s", 0.05, shop.census.pause_ms / shop.histogram.pause_ms);
-  target("Time / `GC.heap_dump`'s", 1, shop.census.elapsed_ms / shop.dump.elapsed_ms);
-  target("The same, as aimed for", 0.5, shop.census.elapsed_ms / shop.dump.elapsed_ms);
-  target("Bytes an object", 16, shop.memory_bytes / shop.objects);
-  target("The same, as aimed for", 4, shop.memory_bytes / shop.objects);
-  target("Time / that at 1 million", 12, shop.census.elapsed_ms / small.census.elapsed_ms);
-  target("Memory / that at 1 million", 12, shop.memory_bytes / small.memory_bytes);
-  target("Time at 100 million / this", 12, large.census.elapsed_ms / shop.census.elapsed_ms);
-  target("Memory at 100 million / this", 12, large.memory_bytes / shop.memory_bytes);
 }
 
 void Sleep() { std::this_thread::sleep_for(std::chrono::seconds(2)); }
@@ -199,24 +185,92 @@ void IdleAgent() {
       Median(rates[1]) / without, *least / without, *most / without);
 }
 
+double DumpMillis(JavaProcess& jvm) {
+  return Time(jvm, 1,
+              [&] {
+                const test::TempDir folder;
+                jvm.Attach({"jcmd", "GC.heap_dump " + folder / "heap.hprof"});
+              })
+      .elapsed_ms;
+}
+
+void LeakRow(const Workload& workload, const std::string& filling) {
+  JavaProcess jvm({{}, workload.arguments});
+  if (!filling.empty()) jvm.Converse(filling);
+  const Json totals = FullReport(jvm, "depth=0,shallow")["totals"];
+  const int runs = totals["count"] > 5e7 ? 1 : 3;
+  const double histogram = Time(jvm, runs, [&] { FullReport(jvm); }).elapsed_ms;
+  Json report;
+  const double suspects = Time(jvm, runs, [&] { report = FullReport(jvm, "suspects"); }).elapsed_ms;
+  const double live = report["totals"]["bytes"];
+  // The least share of the live heap, beside 16 MiB, with which the suspects still come.
+  int percent = 0;
+  while (percent < 20 &&
+         !jvm.Ask(fmt::format("suspects,depth=0,maxmemory={:.0f}k", (0x1p24 + live * percent / 100) / 1024))
+              .contains("suspects"))
+    ++percent;
+  const double dump = DumpMillis(jvm);
+  fmt::print("| {} | {:.0f} million in {} | {} | {:.2f} | {:.2f} | 16 MiB + {}% |\n", workload.name,
+             report["totals"]["count"].get<double>() / 1e6, Size(live), Readable(dump), histogram / dump,
+             suspects / dump, percent);
+}
+
 void Leaks() {
-  fmt::print("| Heap | Request | Pause | Time | Time / histogram's | Memory |\n|---|---|--:|--:|--:|---|\n");
-  const std::vector<std::pair<Workload, Words>> cases{
-      {{"Shop", {"Shop", "10000000"}}, {"suspects", "paths,class=Shop$Item", "loaders"}},
-      {{"H2", {"H2Rows", "1000000"}}, {"suspects"}},
-      {{"One list", {"Web", "10000000", "list"}}, {"suspects"}},
-      {{"Web, all shared", {"Web", "2000000"}}, {"suspects"}}};
-  for (const auto& [workload, requests] : cases) {
-    JavaProcess jvm({{}, Words{"-Xmx2g"} + workload.arguments});
-    const Json totals = FullReport(jvm)["totals"];
-    const double plain = Time(jvm, 3, [&] { FullReport(jvm); }).elapsed_ms;
-    for (const std::string& request : requests) {
-      const Timing timing = Time(jvm, 3, [&] { FullReport(jvm, request); });
-      const double memory = PeakGrowthBytes(jvm, [&] { FullReport(jvm, request); });
-      fmt::print("| {}, {} objects in {} | `{}` | {} | {} | {:.1f} | {}, {:.1f} B an object |\n",
-                 workload.name, Grouped(totals["count"]), Size(totals["bytes"]), request,
-                 Readable(timing.pause_ms), Readable(timing.elapsed_ms), timing.elapsed_ms / plain,
-                 Size(memory), memory / totals["count"].get<double>());
+  fmt::print(
+      "| Heap | Objects | `GC.heap_dump` | `histogram` | `suspects` | Memory for suspects "
+      "|\n|---|--:|--:|--:|--:|--:|\n");
+  LeakRow({"Shop", {"-Xmx2g", "Shop", "10000000"}}, "");
+  LeakRow({"H2", {"-Xmx2g", "H2Rows", "1000000"}}, "");
+  LeakRow({"LinkedHashMap", {"-Xmx2g", "Hoard", "linkedmap"}}, "add 2000000");
+  LeakRow({"LinkedList", {"-Xmx2g", "Hoard", "list"}}, "add 5000000");
+  LeakRow({"Web", {"-Xmx2g", "Web", "10000000"}}, "");
+}
+
+void Huge() { LeakRow({"Shop", {"-Xmx12g", "Shop", "100000000"}}, ""); }
+
+void Cores() {
+  fmt::print("| Shop, 10 million objects | One core | Two cores | Ratio |\n|---|--:|--:|--:|\n");
+  for (const std::string request :
+       {"count,class=Shop$Order", "referrers,class=Shop$Order", "histogram", "suspects"}) {
+    const auto time = [&](const char* cores) {
+      JavaProcess jvm({{}, {"-Xmx2g", "Shop", "10000000"}, {"taskset", "-c", cores}});
+      return Time(jvm, 3, [&] { FullReport(jvm, request); }).elapsed_ms;
+    };
+    const double one = time("0");
+    const double two = time("0,1");
+    fmt::print("| `{}` | {} | {} | {:.2f} |\n", request.substr(0, request.find(',')), Readable(one),
+               Readable(two), two / one);
+  }
+}
+
+void PodRow(test::FullPod pod) {
+  using Asking = test::FullPod::Asking;
+  fmt::print("| {} MiB | {}% | {} | {} |", pod.mib, pod.heap_percent, pod.collector, pod.shape);
+  for (const Asking asking : {Asking::kOutOfMemory, Asking::kThreshold, Asking::kAttach}) {
+    pod.asking = asking;
+    const test::Cgroup memory("memory");
+    if (!memory.exists())
+      throw std::runtime_error("pods need a cgroup v1 memory controller, and the right to make a group");
+    const Json report = pod.Run(memory);
+    const bool named =
+        !report.is_null() && report.value("suspects", Json()).dump().find("Hoard.LEAK") != std::string::npos;
+    fmt::print(" {} |", report.is_null() ? "no report"
+                                         : fmt::format("{}, {}", named ? "named" : "not named",
+                                                       Readable(report.value("pause_ms", 0.0))));
+  }
+  fmt::print("\n");
+}
+
+void Pods() {
+  fmt::print(
+      "| Pod | Heap | Collector | Shape | Out of memory | Threshold | Attach "
+      "|\n|--:|--:|---|---|---|---|---|\n");
+  for (const unsigned mib : {512U, 1024U}) {
+    for (const unsigned percent : {75U, 80U, 90U}) {
+      for (const char* collector : {"G1", "Serial"}) {
+        for (const char* shape : {"hashmap", "linkedmap", "list", "queue", "parents"})
+          PodRow({mib, percent, collector, shape, {}});
+      }
     }
   }
 }
@@ -256,7 +310,8 @@ void Zgc() {
 }
 
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm", "busy", "stacks", "idle", "zgc", "leaks", "hooks"};
+  const std::set<std::string> all{"heaps", "visualvm", "busy",  "stacks", "idle", "zgc",
+                                  "leaks", "huge",     "cores", "pods",   "hooks"};
   if (sections.empty()) sections = all;
   if (!std::includes(all.begin(), all.end(), sections.begin(), sections.end())) {
     throw std::invalid_argument(fmt::format("the sections are {}", fmt::join(all, ", ")));
@@ -270,6 +325,9 @@ void Main(std::set<std::string> sections) {
                                   {"idle", &IdleAgent},
                                   {"zgc", &Zgc},
                                   {"leaks", &Leaks},
+                                  {"huge", &Huge},
+                                  {"cores", &Cores},
+                                  {"pods", &Pods},
                                   {"hooks", &Hooks}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");

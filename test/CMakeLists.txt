@@ -25,7 +25,7 @@ target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer t
 target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 
-add_library(test_java STATIC support/cgroup.cc support/java_process.cc support/matrix.cc)
+add_library(test_java STATIC support/cgroup.cc support/full_pod.cc support/java_process.cc support/matrix.cc)
 set_property(SOURCE support/matrix.cc PROPERTY
   COMPILE_DEFINITIONS HEAPCENSUS_BUILD_DIR="${PROJECT_BINARY_DIR}" HEAPCENSUS_JDK_HOME="${JDK_HOME}"
   HEAPCENSUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/java_names.h"
 #include "base/text.h"
 #include "jvmti/methods.h"
 #include "report/formats.h"
@@ -42,7 +43,7 @@ void HookTable::Add(const std::shared_ptr<ArmedRequest>& armed) {
 void HookTable::Examine(jvmtiEnv& env, jclass type) {
   const std::string class_name = ClassName(env, type);
   // A hidden class is the JVM's glue; a lambda's body is a method of the class that declares it.
-  if (class_name.find('/') != std::string::npos || class_name.ends_with("[]")) return;
+  if (IsHiddenName(class_name) || IsArrayName(class_name)) return;
   std::vector<Hook*> hooks;
   for (const auto& hook : hooks_) {
     if (hook->pattern.MatchesClass(class_name) && FromSource(*hook->armed->request, env, type))

@@ -1,32 +1,68 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <string>
-#include <unordered_map>
+#include <vector>
 
 namespace heapcensus {
 
-/// A text, by its number in Labels. 0 is the empty text.
+enum class LinkKind : std::uint8_t {
+  kNone,  ///< No single reference, as for a root.
+  kField,
+  kStaticField,
+  kElement,
+  kLocal,
+  kItsClass,
+  kItsLoader,
+  kLoadedClass,
+  kKeptByJvm,
+  kFurther,  ///< Any number of references that are not listed.
+};
+
+/// A kind of reference.
+struct Link {
+  LinkKind kind = LinkKind::kNone;
+  std::string name =
+      {};  ///< Of the field, with its class if it is static; or of a local's method, if that is known.
+
+  auto operator<=>(const Link&) const = default;
+};
+
+/// A kind of object.
+struct Type {
+  std::string name = {};
+  bool is_class_object = false;  ///< Then `name` is the class that it stands for.
+
+  auto operator<=>(const Type&) const = default;
+};
+
+/// A Link or a Type, by its number. 0 is the empty one.
 using Label = std::uint32_t;
 
-/// The names of classes and fields, each stored once. Classes of one name in several loaders share a label,
-/// which is what merges the leaks of a redeployed application.
-class Labels {
+template <class Value>
+class LabelTable {
  public:
-  Labels() { Of(""); }
+  LabelTable() { Of({}); }
 
-  Label Of(const std::string& text) {
-    const auto [found, is_new] = numbers_.emplace(text, static_cast<Label>(texts_.size()));
-    if (is_new) texts_.push_back(&found->first);
+  Label Of(const Value& value) {
+    const auto [found, is_new] = numbers_.try_emplace(value, static_cast<Label>(values_.size()));
+    if (is_new) values_.push_back(&found->first);
     return found->second;
   }
 
-  const std::string& operator[](Label label) const { return *texts_[label]; }
+  const Value& operator[](Label label) const { return *values_[label]; }
 
  private:
-  std::unordered_map<std::string, Label> numbers_;
-  std::deque<const std::string*> texts_;
+  std::map<Value, Label> numbers_;
+  std::vector<const Value*> values_;
+};
+
+/// Classes of one name in several loaders share a label, which is what merges the leaks of a redeployed
+/// application.
+struct Labels {
+  LabelTable<Link> links;
+  LabelTable<Type> types;
 };
 
 }  // namespace heapcensus

@@ -2,36 +2,32 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "analysis/findings.h"
-#include "graph/node_set.h"
 
 namespace heapcensus {
 
-/// Keeps an analysis within its budgets and takes its results. Stops it by throwing.
+/// Gives an analysis its threads, and keeps it within its budgets. Stops it by throwing.
 class Supervisor {
  public:
+  /// What a thread of Parallel is given: its place among them, and its number for the heap's ForThread.
+  struct Hand {
+    unsigned index;
+    unsigned reader;
+  };
+
   virtual ~Supervisor() = default;
 
-  /// Called every few milliseconds.
+  /// Called every few milliseconds, by every thread.
   virtual void Poll() {}
+
   /// Called wherever the analysis is about to free a large table.
   virtual void NotePeakMemory() {}
-  /// Called before a step that will take about this much more memory.
-  virtual void RequireMemory(std::uint64_t /*more_bytes*/, std::string_view /*what*/) {}
-  /// From here on, only these objects are read.
-  virtual void Marked(const NodeSet& /*live*/) {}
-  /// Called after each step, so that a later failure loses nothing.
-  virtual void Publish(const Findings& /*findings*/) {}
 
-  /// Runs two independent steps, which together take `more_bytes`; `second` may get a thread of its own.
-  virtual void RunBoth(const std::function<void()>& first, const std::function<void()>& second,
-                       std::uint64_t /*more_bytes*/) {
-    first();
-    second();
+  /// How many threads one step should use.
+  virtual unsigned Threads() const { return 1; }
+
+  /// Calls `work` that many times, at once if it can, and throws the first failure when all have ended.
+  virtual void Parallel(unsigned threads, const std::function<void(Hand)>& work) {
+    for (unsigned index = 0; index < threads; ++index) work({index, 0});
   }
 };
 
@@ -41,7 +37,7 @@ class Pacer {
   explicit Pacer(Supervisor& supervisor) : supervisor_(supervisor) {}
 
   void Step() {
-    if (++steps_ % 65536 == 0) [[unlikely]]
+    if (++steps_ % 32768 == 0) [[unlikely]]
       supervisor_.Poll();
   }
 

@@ -45,6 +45,10 @@ bool IsJdkName(std::string_view name) {
                      [&](const char* each) { return name.starts_with(each); });
 }
 
+bool IsJdkLoaderClass(std::string_view name) {
+  return name.starts_with("jdk.internal.loader.ClassLoaders$") || name.starts_with("sun.misc.Launcher$");
+}
+
 std::string LoaderLabel(std::string_view loader_name, std::string_view loader_class) {
   if (!loader_name.empty()) return std::string(loader_name);
   // JDK 8's loaders have no names; these two get the names of their successors.

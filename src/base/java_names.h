@@ -7,10 +7,17 @@ namespace heapcensus {
 
 inline constexpr std::string_view kBootLoaderLabel = "bootstrap";
 
-/// The three loaders that the JDK makes, which are never unloaded.
-inline bool IsJdkLoader(std::string_view label) {
+/// The labels of the three loaders that the JDK makes. A report gives them to no other.
+inline bool IsJdkLoaderLabel(std::string_view label) {
   return label == kBootLoaderLabel || label == "platform" || label == "app";
 }
+
+bool IsJdkLoaderClass(std::string_view name);
+
+// These read the JVM's own conventions for the names of classes.
+inline bool IsArrayName(std::string_view name) { return name.ends_with("[]"); }
+inline bool IsHiddenName(std::string_view name) { return name.find('/') != std::string_view::npos; }
+inline bool IsNestedName(std::string_view name) { return name.find('$') != std::string_view::npos; }
 
 /// Whether a class or a method lies in one of the JDK's packages, or is an array of primitives.
 bool IsJdkName(std::string_view name);

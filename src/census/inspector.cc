@@ -179,6 +179,11 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
   const Clock::time_point stopped = Clock::now();
   budget.Hold(searching.bytes);
   abilities->snapshotter->WhileStopped(handles, budget, [&](const snapshot::JobRunner& run) {
+    // The application will allocate no more.
+    const hotspot::Spaces& spaces = abilities->survey.plan->spaces;
+    for (const hotspot::Range& range :
+         spaces.is_stable_at_safepoint() ? spaces.Free() : std::vector<hotspot::Range>())
+      hotspot::ReleasePages(range);
     if (stacks)
       TryPart(report, "the thread dump is", [&] {
         budget.AllowLastStep();

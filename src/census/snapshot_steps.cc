@@ -16,6 +16,10 @@ using snapshot::OptimisedAway;
 constexpr Millis kLongestHeldScan{500};
 constexpr Millis kScanPerGiB{600};
 
+// On a quick machine. On a slow one, the pause is ended at maxpause.
+constexpr Millis kHeldSuspectsPerObject{120e-6};
+constexpr std::uint64_t kUsualObjectBytes = 40;
+
 /// A program or a hook that asks about its own objects expects those of its source code.
 bool WantsRebuilding(const Inquiry& inquiry) {
   const Trigger trigger = inquiry.trigger;
@@ -36,20 +40,72 @@ SnapshotSteps::SnapshotSteps(snapshot::JobRunner run, Abilities& abilities, std:
     : abilities_(abilities), run_held_(std::move(run)), threads_(threads), budget_(budget) {}
 
 Attempt SnapshotSteps::Full(const Inquiry& inquiry) {
-  const hotspot::Survey& survey = abilities_.survey;
-  const bool wanted = survey.walks_rebuild_objects && WantsRebuilding(inquiry);
-  // Where the frames cannot be read, only rebuilding shows what such objects hold.
-  const bool rebuilds = (wanted || (survey.walks_rebuild_objects && !survey.stacks)) && HasRoomToRebuild();
   std::vector<jobject> subjects;
   subjects.reserve(inquiry.subjects.size());
   for (ObjectHandle subject : inquiry.subjects) subjects.push_back(static_cast<jobject>(subject));
-  const snapshot::Job job =
-      snapshot::AnalysisJob(inquiry.query, subjects, wanted && !rebuilds && survey.stacks, budget_);
+  const Query& query = inquiry.query;
+  Attempt running = Analyse(query, subjects, WantsRebuilding(inquiry));
+  const bool lacks_suspects = (query.wants_suspects || query.request.command == Command::kSuspects) &&
+                              !(running.findings && running.findings->census.suspects);
+  const bool may_hold = search_ != nullptr && subjects.empty() && !query.request.max_memory_bytes &&
+                        budget_.time_left() > Millis::zero();
+  if (!lacks_suspects || !may_hold || running.status.code() != StatusCode::kOverBudget) return running;
+  Attempt held = AnalyseHeld(query, running);
+  if (held.findings && held.findings->census.suspects) {
+    held.findings->notes.emplace_back(
+        "the application was stopped until the suspects were found, because the container has no room for "
+        "the pages that it would have changed meanwhile");
+    return held;
+  }
+  if (!running.findings) running.findings = std::move(held.findings);
+  if (held.status.message() != running.status.message()) {
+    running.status = {held.status.code(),
+                      fmt::format("{}; and {}", running.status.message(), held.status.message())};
+  }
+  return running;
+}
+
+Attempt SnapshotSteps::Analyse(const Query& query, std::span<const jobject> subjects, bool wants_rebuilding) {
+  const hotspot::Survey& survey = abilities_.survey;
+  const bool wanted = survey.walks_rebuild_objects && wants_rebuilding;
+  // Where the frames cannot be read, only rebuilding shows what such objects hold.
+  const bool needed = survey.walks_rebuild_objects && !survey.stacks;
+  const bool rebuilds = (wanted || needed) && HasRoomToRebuild();
+  const snapshot::Job job = snapshot::AnalysisJob(query, subjects, wanted && !rebuilds && !needed, budget_);
   Attempt attempt = Run(job, rebuilds ? OptimisedAway::kRebuild : OptimisedAway::kLeave, "a snapshot");
-  if (attempt.findings && survey.walks_rebuild_objects && !survey.stacks && !rebuilds) {
+  if (attempt.findings && needed && !rebuilds) {
     attempt.findings->notes.emplace_back(
         "what is held only through an object that the JIT compiler optimised away is not counted");
   }
+  return attempt;
+}
+
+// A stopped JVM copies no pages, so this needs only the analysis's own memory, and a small reserve.
+Attempt SnapshotSteps::AnalyseHeld(Query query, const Attempt& running) {
+  constexpr std::string_view kWhat = "finding suspects with the application stopped";
+  const snapshot::ForkCost fork = Cost();
+  const std::uint64_t objects =
+      running.findings ? running.findings->census.totals.count : fork.heap_used_bytes / kUsualObjectBytes;
+  const Status time = Guarded([&] {
+    budget_.RequirePause(fork.pause + kHeldSuspectsPerObject * static_cast<double>(objects), kWhat);
+  });
+  if (!time.ok()) return {std::nullopt, time};
+  query.only_essentials = true;
+  return RunHeld(snapshot::AnalysisJob(query, {}, false, budget_), fork.memory_bytes + fork.marking_bytes,
+                 kWhat);
+}
+
+Attempt SnapshotSteps::RunHeld(const snapshot::Job& job, std::uint64_t bytes, std::string_view what) {
+  Attempt attempt;
+  const Status status = Guarded([&] {
+    budget_.AssessMemory();
+    const FrameSearch::Cost search = search_->OfFollowing(OptimisedAway::kLeave);
+    search_->Require(search);
+    budget_.RequireLightMemory(search.bytes + bytes, what);
+    abilities_.snapshotter->WhileStopped({}, budget_,
+                                         [&](const snapshot::JobRunner& run) { attempt = run(job).attempt; });
+  });
+  if (!status.ok()) attempt.status = status;
   return attempt;
 }
 
@@ -94,16 +150,7 @@ Attempt SnapshotSteps::Scan(const Query& query) {
   // A busy JVM can copy most of its young objects before the scan has passed them.
   if (fork.memory_bytes + fork.heap_used_bytes / 8 <= budget_.memory_bytes())
     return Run(job, OptimisedAway::kLeave, kWhat);
-  Attempt attempt;
-  const Status status = Guarded([&] {
-    const FrameSearch::Cost search = search_->OfFollowing(OptimisedAway::kLeave);
-    search_->Require(search);
-    budget_.RequireLightMemory(search.bytes + fork.memory_bytes, kWhat);
-    abilities_.snapshotter->WhileStopped({}, budget_,
-                                         [&](const snapshot::JobRunner& run) { attempt = run(job).attempt; });
-  });
-  if (!status.ok()) attempt.status = status;
-  return attempt;
+  return RunHeld(job, fork.memory_bytes, kWhat);
 }
 
 Attempt SnapshotSteps::Run(const snapshot::Job& job, OptimisedAway objects, std::string_view what) {

@@ -23,7 +23,10 @@ class SnapshotSteps {
   Attempt Shallow(Query query);
 
  private:
+  Attempt Analyse(const Query& query, std::span<const jobject> subjects, bool wants_rebuilding);
+  Attempt AnalyseHeld(Query query, const Attempt& running);
   Attempt Scan(const Query& query);
+  Attempt RunHeld(const snapshot::Job& job, std::uint64_t bytes, std::string_view what);
   Attempt Run(const snapshot::Job& job, snapshot::OptimisedAway objects, std::string_view what);
   bool HasRoomToRebuild();
   snapshot::ForkCost Cost() const { return snapshot::EstimateFork(abilities_.survey.plan.value(), threads_); }

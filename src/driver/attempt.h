@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/findings.h"
+#include "findings/findings.h"
 #include "heapcensus/status.h"
 
 namespace heapcensus {

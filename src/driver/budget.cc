@@ -84,21 +84,33 @@ void Budget::RequirePause(Millis estimate, std::string_view what) const {
 void Budget::RequireMemory(std::uint64_t estimate_bytes, std::string_view what) const {
   if (estimate_bytes <= memory_bytes()) return;
   throw Failure(kOver, "{} needs about {}, {}", what, ReadableBytes(estimate_bytes + held_bytes_),
-                LimitText(memory_bytes_));
+                LimitText(memory_bytes_, estimate_bytes + held_bytes_));
 }
 
 void Budget::RequireLightMemory(std::uint64_t estimate_bytes, std::string_view what) const {
   if (estimate_bytes <= light_bytes()) return;
   throw Failure(kOver, "{} needs about {}, {}", what,
-                ReadableBytes(estimate_bytes + held_bytes_ + answer_bytes_), LightLimitText());
+                ReadableBytes(estimate_bytes + held_bytes_ + answer_bytes_),
+                LimitText(light_bytes_, estimate_bytes + held_bytes_ + answer_bytes_));
 }
 
-std::string Budget::LimitText(std::uint64_t limit_bytes) const {
+std::string Budget::LimitText(std::uint64_t limit_bytes, std::uint64_t wanted_bytes) const {
   if (!headroom_bytes_ || max_memory_bytes_ == limit_bytes) {
     return fmt::format("and maxmemory is {}; raise it", ReadableBytes(limit_bytes));
   }
-  return fmt::format("and maxmemory is {} because only {} is free; raise the container's memory limit",
-                     ReadableBytes(limit_bytes), ReadableBytes(*headroom_bytes_));
+  // A report takes three quarters of what is free, and leaves the reserve.
+  const std::uint64_t enough = wanted_bytes + std::max(wanted_bytes / 3, kLeastReserve);
+  return fmt::format("and maxmemory is {} because only {} is free; {}", ReadableBytes(limit_bytes),
+                     ReadableBytes(*headroom_bytes_), Remedy(Above(enough, *headroom_bytes_)));
+}
+
+// Under MaxRAMPercentage, a higher limit alone would make the heap larger too.
+std::string Budget::Remedy(std::uint64_t more_bytes) {
+  constexpr std::uint64_t kStep = 16 * kMiB;
+  return fmt::format(
+      "raise the container's memory limit by {} MiB and keep the heap's size with -Xmx, or make the heap "
+      "that much smaller",
+      (more_bytes / kStep + 1) * kStep / kMiB);
 }
 
 void Budget::CheckCancelled() const {
@@ -116,10 +128,8 @@ void Budget::CheckTime() const {
 void Budget::CheckHeadroom() const {
   const std::optional<std::uint64_t> headroom = container_.HeadroomBytes();
   if (headroom && *headroom < reserve_bytes_) {
-    throw Failure(kOver,
-                  "free memory fell to {}, below the reserve that maxmemory leaves to the JVM; raise the "
-                  "container's memory limit",
-                  ReadableBytes(*headroom));
+    throw Failure(kOver, "free memory fell to {}, below the reserve that is left to the JVM; {}",
+                  ReadableBytes(*headroom), Remedy(std::max(headroom_bytes_.value_or(0), kLeastReserve)));
   }
 }
 
@@ -145,7 +155,7 @@ void Budget::CheckMemory(std::uint64_t used_bytes) {
   NoteMemory(used_bytes);
   if (used_bytes <= memory_bytes()) return;
   throw Failure(kOver, "the report's memory reached {}, {}", ReadableBytes(used_bytes + held_bytes_),
-                LimitText(memory_bytes_));
+                LimitText(memory_bytes_, 2 * (used_bytes + held_bytes_)));
 }
 
 void Budget::CheckPause(Millis so_far, Millis cleanup) const {

@@ -76,10 +76,11 @@ class Budget {
   std::optional<std::uint64_t> peak_bytes() const { return peak_bytes_; }
 
   /// The end of a sentence about too much light work: the limit, and how to lift it.
-  std::string LightLimitText() const { return LimitText(light_bytes_); }
+  std::string LightLimitText() const { return LimitText(light_bytes_, 4 * light_bytes_); }
 
  private:
-  std::string LimitText(std::uint64_t limit_bytes) const;
+  std::string LimitText(std::uint64_t limit_bytes, std::uint64_t wanted_bytes) const;
+  static std::string Remedy(std::uint64_t more_bytes);
   std::optional<double> ProcessorShare() const;
 
   Container container_;

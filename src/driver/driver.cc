@@ -1,16 +1,16 @@
 #include "driver/driver.h"
 
-#include "analysis/stored_analysis.h"
 #include "base/failure.h"
 #include "base/text.h"
+#include "findings/stored_analysis.h"
 #include "request/grammar.h"
 
 namespace heapcensus {
 namespace {
 
-class InProcessSupervisor final : public Supervisor {
+class InProcessHost final : public Host {
  public:
-  InProcessSupervisor(Budget& budget, MemoryGauge& gauge, Attempt& attempt)
+  InProcessHost(Budget& budget, MemoryGauge& gauge, Attempt& attempt)
       : budget_(budget), gauge_(gauge), attempt_(attempt) {}
 
   void Poll() override {
@@ -19,6 +19,10 @@ class InProcessSupervisor final : public Supervisor {
     if (throttle_) std::this_thread::sleep_until(throttle_->NextStart());
   }
   void NotePeakMemory() override { gauge_.Note(); }
+  std::uint64_t SpareBytes() override {
+    return budget_.memory_bytes() - std::min(budget_.memory_bytes(), gauge_.UsedBytes());
+  }
+
   void RequireMemory(std::uint64_t more_bytes, std::string_view what) override {
     budget_.RequireMemory(gauge_.UsedBytes() + more_bytes, what);
   }
@@ -51,8 +55,8 @@ void LimitRows(Query& query, const Budget& budget) {
 Attempt AnalyseHere(const StoredGraph& graph, const Query& query, std::vector<Node> subjects, Budget& budget,
                     MemoryGauge& gauge) {
   Attempt attempt;
-  InProcessSupervisor supervisor(budget, gauge, attempt);
-  attempt.status = Guarded([&] { AnalyseStoredGraph(graph, query, supervisor, std::move(subjects)); });
+  InProcessHost host(budget, gauge, attempt);
+  attempt.status = Guarded([&] { AnalyseStoredGraph(graph, query, host, std::move(subjects)); });
   return attempt;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/query.h"
 #include "driver/attempt.h"
 #include "driver/memory_gauge.h"
+#include "findings/query.h"
 #include "graph/stored_graph.h"
 
 // From a request and a graph to a Report. Nothing here needs a JVM, so the command line can link it.

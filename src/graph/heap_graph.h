@@ -41,6 +41,8 @@ struct ClassInfo {
   std::string loader;
   Node loader_node = kNoNode;    ///< Tells apart loaders with the same label.
   Node loader_object = kNoNode;  ///< The loader in the graph, where it is known.
+  bool of_jdk_loader =
+      true;  ///< Its loader is one of the three that the JDK makes, which are never unloaded.
 };
 
 class SideEdges;

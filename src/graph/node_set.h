@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -16,7 +18,8 @@ class NodeSet {
   /// A page holds at most this many members.
   static constexpr std::size_t kPageBits = std::size_t{4096} * 8;
 
-  /// With `spare_bits`, the set is smaller but can only be asked about objects, and not iterated.
+  /// With `spare_bits`, the set is smaller but can only be asked about objects, and gives its members without
+  /// those bits.
   explicit NodeSet(Node limit, unsigned spare_bits = 0)
       : spare_bits_(spare_bits),
         used_pages_((limit >> spare_bits) / kPageBits + 1),
@@ -24,23 +27,44 @@ class NodeSet {
 
   bool Contains(Node node) const {
     const Node bit = node >> spare_bits_;
-    return (words_[bit / 64] >> (bit % 64) & 1) != 0;
+    return (__atomic_load_n(&words_[bit / 64], __ATOMIC_ACQUIRE) >> (bit % 64) & 1) != 0;
   }
 
   /// True if `node` is new.
   bool Insert(Node node) {
-    if (Contains(node)) return false;
     const Node bit = node >> spare_bits_;
-    words_[bit / 64] |= std::uint64_t{1} << (bit % 64);
-    used_pages_[bit / kPageBits] = Page::kUsed;
+    const std::uint64_t mask = std::uint64_t{1} << (bit % 64);
+    std::uint64_t& word = words_[bit / 64];
+    if ((word & mask) != 0) return false;
+    word |= mask;
+    if (used_pages_[bit / kPageBits] != Page::kUsed) [[unlikely]]
+      used_pages_[bit / kPageBits] = Page::kUsed;
     return true;
   }
+
+  /// The same for several threads, of which exactly one gets true.
+  bool InsertAtomically(Node node) {
+    if (Contains(node)) return false;
+    const Node bit = node >> spare_bits_;
+    const std::atomic_ref page(used_pages_[bit / kPageBits]);
+    if (page.load(std::memory_order_relaxed) != Page::kUsed) [[unlikely]]
+      page.store(Page::kUsed, std::memory_order_relaxed);
+    const std::uint64_t mask = std::uint64_t{1} << (bit % 64);
+    return (std::atomic_ref(words_[bit / 64]).fetch_or(mask) & mask) == 0;
+  }
+
+  std::size_t pages() const { return used_pages_.size(); }
 
   /// In ascending order.
   template <class Visit>
   void ForEach(Visit&& visit) const {
-    for (std::size_t page = NextPage(0); page < used_pages_.size(); page = NextPage(page + 1)) {
-      ForEachInPage(page, visit);
+    ForEachInPages(0, pages(), visit);
+  }
+
+  template <class Visit>
+  void ForEachInPages(std::size_t first, std::size_t end, Visit&& visit) const {
+    for (std::size_t page = first; page < std::min(end, pages()); ++page) {
+      if (used_pages_[page] == Page::kUsed) ForEachInPage(page, visit);
     }
   }
 
@@ -54,15 +78,32 @@ class NodeSet {
     used_pages_[turn_] = Page::kUnused;
   }
 
+  std::uint64_t Count() const {
+    std::uint64_t count = 0;
+    ForEachWord([&](std::size_t /*index*/, std::uint64_t word) { count += CountBits(word); });
+    return count;
+  }
+
   std::uint64_t ResidentBytes() const {
-    return static_cast<std::uint64_t>(std::count(used_pages_.begin(), used_pages_.end(), Page::kUsed)) * 4096;
+    return static_cast<std::uint64_t>(std::count(used_pages_.begin(), used_pages_.end(), Page::kUsed)) *
+           std::max(kPageBits / 8, PageBytes());
   }
 
  private:
   friend class NodeRanks;
+
   static constexpr std::size_t kPageWords = kPageBits / 64;
+
   // Not a plain byte, whose stores the compiler must assume to change anything.
   enum class Page : std::uint8_t { kUnused, kUsed };
+
+  /// Baseline x86-64 has no instruction for this, and std::popcount would call a slower routine.
+  static std::uint32_t CountBits(std::uint64_t bits) {
+    bits -= bits >> 1 & 0x5555'5555'5555'5555;
+    bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
+    return static_cast<std::uint32_t>(
+        ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56);
+  }
 
   std::size_t NextPage(std::size_t from) const {
     const Page* start = used_pages_.begin() + std::min(from, used_pages_.size());
@@ -70,10 +111,18 @@ class NodeSet {
   }
 
   template <class Visit>
+  void ForEachWord(Visit visit) const {
+    for (std::size_t page = NextPage(0); page < pages(); page = NextPage(page + 1)) {
+      for (std::size_t word = page * kPageWords; word < (page + 1) * kPageWords; ++word)
+        visit(word, words_[word]);
+    }
+  }
+
+  template <class Visit>
   void ForEachInPage(std::size_t page, Visit& visit) const {
     for (std::size_t word = page * kPageWords; word < (page + 1) * kPageWords; ++word) {
       for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
-        visit(word * 64 + static_cast<unsigned>(std::countr_zero(bits)));
+        visit((word * 64 + static_cast<unsigned>(std::countr_zero(bits))) << spare_bits_);
       }
     }
   }
@@ -87,31 +136,24 @@ class NodeSet {
 /// Numbers the members of a finished NodeSet densely, in ascending order. It may have up to 2^32.
 class NodeRanks {
  public:
-  explicit NodeRanks(const NodeSet& set) : words_(set.words_.begin()), before_word_(set.words_.size()) {
+  explicit NodeRanks(const NodeSet& set)
+      : spare_bits_(set.spare_bits_), words_(set.words_.begin()), before_word_(set.words_.size()) {
     std::uint32_t rank = 0;
-    Node last_word = kNoNode;
-    set.ForEach([&](Node node) {
-      if (std::exchange(last_word, node / 64) != node / 64) before_word_[node / 64] = rank;
-      ++rank;
+    set.ForEachWord([&](std::size_t index, std::uint64_t word) {
+      if (word != 0) before_word_[index] = std::exchange(rank, rank + NodeSet::CountBits(word));
     });
   }
 
-  void Prefetch(Node member) const { __builtin_prefetch(&before_word_[member / 64]); }
+  void Prefetch(Node member) const { __builtin_prefetch(&before_word_[(member >> spare_bits_) / 64]); }
 
   std::uint32_t operator[](Node member) const {
-    const std::uint64_t below = words_[member / 64] & ((std::uint64_t{1} << (member % 64)) - 1);
-    return before_word_[member / 64] + CountBits(below);
+    const Node bit = member >> spare_bits_;
+    return before_word_[bit / 64] +
+           NodeSet::CountBits(words_[bit / 64] & ((std::uint64_t{1} << (bit % 64)) - 1));
   }
 
  private:
-  /// Baseline x86-64 has no instruction for this, and std::popcount would call a slower routine.
-  static std::uint32_t CountBits(std::uint64_t bits) {
-    bits -= bits >> 1 & 0x5555'5555'5555'5555;
-    bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
-    return static_cast<std::uint32_t>(
-        ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56);
-  }
-
+  unsigned spare_bits_;
   const std::uint64_t* words_;
   MappedVector<std::uint32_t> before_word_;
 };

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/findings.h"
+#include "findings/findings.h"
 
 // What the helper tells the JVM's process: one line for each message, which starts with its kind. Any other
 // line is a diagnostic, for standard error. The JVM's process keeps the last message of each kind, and

@@ -26,6 +26,7 @@ ClassInfo HeapReader::Describe(ClassId id) const {
       metadata().FindField(metadata().Ancestor(loader_klass, "java/lang/ClassLoader"), "name");
   info.loader =
       LoaderLabel(name == 0 ? "" : ReadName(object.address + name), metadata().JavaName(loader_klass));
+  info.of_jdk_loader = IsJdkLoaderClass(metadata().JavaName(loader_klass));
   return info;
 }
 

@@ -51,7 +51,7 @@ HeapReader HeapReader::ForThread(unsigned thread) const {
   return copy;
 }
 
-Address HeapReader::Forwardee(Address address) const {
+[[gnu::noinline]] Address HeapReader::Forwardee(Address address) const {
   const Address moved = References::Forwardee(address);
   if (moved != address) tables_->met_forwarding.store(true, std::memory_order_relaxed);
   return moved;
@@ -121,7 +121,7 @@ std::vector<std::pair<Node, Edge>> HeapReader::SpecialEdges(Address address, con
   return edges;
 }
 
-void HeapReader::KeepOnly(const NodeSet& live) const {
+void HeapReader::KeepOnly(const NodeSet& live, bool array_contents_too) const {
   // Some references still lead through objects' old copies, which are not in `live`.
   if (tables_->met_forwarding) return;
   constexpr Address kWorthReleasing = 64 << 10;
@@ -131,7 +131,9 @@ void HeapReader::KeepOnly(const NodeSet& live) const {
     if (next - last < kWorthReleasing) return;
     if (last == 0) return ReleasePages({layout_.heap.begin, next});
     const Object object = Read(NodeAt(last));
-    ReleasePages({last + (object.shape->kind == Kind::kPrimitiveArray ? kNameBytes : object.bytes), next});
+    ReleasePages({last + (object.shape->kind == Kind::kPrimitiveArray && !array_contents_too ? kNameBytes
+                                                                                             : object.bytes),
+                  next});
   };
   live.ForEach([&](Node node) {
     release_until(AddressOf(node));

@@ -58,7 +58,7 @@ class HeapReader {
   Address FieldSlot(const Object& object, std::string_view name) const;
 
   /// Gives up the pages that no analysis of `live` will read, so the application need not copy them.
-  void KeepOnly(const NodeSet& live) const;
+  void KeepOnly(const NodeSet& live, bool array_contents_too) const;
   /// All that Describe reads in the heap: the loaders and their names, in ascending order.
   std::vector<Address> ObjectsThatNameLoaders() const;
 

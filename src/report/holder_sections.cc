@@ -7,6 +7,14 @@
 namespace heapcensus {
 namespace {
 
+/// Whether two paths read the same, their threads' names aside.
+bool ReadTheSame(const RootPath& a, const RootPath& b) {
+  return a.root == b.root && a.method == b.method &&
+         std::ranges::equal(a.steps, b.steps, [](const PathStep& x, const PathStep& y) {
+           return x.field == y.field && x.name == y.name;
+         });
+}
+
 // JSON has them all.
 constexpr std::size_t kRootsShown = 5;
 constexpr std::size_t kLoaderPathsShown = 10;
@@ -60,7 +68,7 @@ void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
   for (const LoaderRow& row : rows) {
     if (!row.path) continue;
     const auto same = std::find_if(groups.begin(), groups.end(), [&](const auto& group) {
-      return SameShape(*group.first->path, *row.path);
+      return ReadTheSame(*group.first->path, *row.path);
     });
     if (same != groups.end()) {
       ++same->second;

@@ -36,7 +36,7 @@ std::string SignedBytes(std::int64_t change) {
 }
 
 std::string ClassLabel(std::string_view name, std::string_view loader) {
-  return IsJdkLoader(loader) ? std::string(name) : fmt::format("{} (loader {})", name, loader);
+  return IsJdkLoaderLabel(loader) ? std::string(name) : fmt::format("{} (loader {})", name, loader);
 }
 
 std::string FieldsText(const std::vector<FieldUse>& fields) {
@@ -57,13 +57,6 @@ std::string RootText(const RootRow& root) {
   if (root.kind == "jni_global") return "JNI global references";
   if (root.kind == "boot_loader") return "the boot class loader";
   return root.kind == "monitor" ? "locks in use" : "the JVM itself";
-}
-
-bool SameShape(const RootPath& a, const RootPath& b) {
-  return a.root == b.root && a.method == b.method &&
-         std::equal(
-             a.steps.begin(), a.steps.end(), b.steps.begin(), b.steps.end(),
-             [](const PathStep& x, const PathStep& y) { return x.field == y.field && x.name == y.name; });
 }
 
 std::string ThreadsText(const RootPath& path) {

@@ -22,8 +22,6 @@ std::string FieldsText(const std::vector<FieldUse>& fields);
 /// What follows "held by".
 std::string RootText(const RootRow& root);
 
-/// Whether two paths read the same, their threads' names aside.
-bool SameShape(const RootPath& a, const RootPath& b);
 /// `thread "main"`, `8 threads ("a", "b", ...)`
 std::string ThreadsText(const RootPath& path);
 /// What holds the path's first object.

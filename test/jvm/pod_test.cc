@@ -13,6 +13,7 @@
 #include "system/proc_file.h"
 #include "test/jvm/matchers.h"
 #include "test/support/cgroup.h"
+#include "test/support/full_pod.h"
 
 namespace heapcensus::test {
 namespace {
@@ -79,11 +80,28 @@ TEST_P(Pod, AServerThatRunsOutOfHeapReportsAndExits) {
   EXPECT_EQ(group_.Kills(), 0U);
   const Json report = ReportsIn(ReadFile(jvm.folder() / "r.json")).at(0);
   EXPECT_GT(report["threads"].size(), 200U);
-if (!GetParam().CanSnapshot()) return;
-EXPECT_EQ(report["classes"][0]["name"], "byte[]") << Warnings(report);
+  if (!GetParam().CanSnapshot()) return;
+  EXPECT_EQ(report["classes"][0]["name"], "byte[]") << Warnings(report);
 }
 
 INSTANTIATE_TEST_SUITE_P(Jdks, Pod, testing::ValuesIn(EachJdk()), testing::PrintToStringParamName());
+
+class FullPods : public testing::TestWithParam<FullPod> {};
+
+TEST_P(FullPods, NameTheGuiltyField) {
+  const Cgroup memory("memory");
+  if (!memory.exists()) GTEST_SKIP() << "cannot make a cgroup v1 memory group here";
+  const Json report = GetParam().Run(memory);
+  ASSERT_TRUE(report.contains("suspects")) << report.value("warnings", Json());
+  EXPECT_THAT(report["suspects"].at(0)["summary"], HasSubstr("Hoard.LEAK"));
+}
+
+// The benchmark has every cell.
+INSTANTIATE_TEST_SUITE_P(Cells, FullPods,
+                         testing::Values(FullPod{512, 75, "G1", "linkedmap", FullPod::Asking::kOutOfMemory},
+                                         FullPod{512, 80, "Serial", "list", FullPod::Asking::kOutOfMemory},
+                                         FullPod{512, 75, "G1", "hashmap", FullPod::Asking::kAttach}),
+                         testing::PrintToStringParamName());
 
 class OnePod : public Pod {};
 
@@ -109,7 +127,7 @@ TEST_P(OnePod, AnswersStayWithinTheirEstimates) {
   for (const auto& [fixture, request] : {std::pair(Words{"DeepStacks", "500", "120"}, "threads"),
                                          std::pair(Words{"Brink", "classes"}, "top=0,depth=0")}) {
     for (const char* format : {"json", "html", "text"}) {
-if (std::string_view(request) == "threads" && std::string_view(format) == "html") continue;
+      if (std::string_view(request) == "threads" && std::string_view(format) == "html") continue;
       const JavaProcess jvm(
           {GetParam(), Words{"-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-Xint"} + fixture});
       ASSERT_EQ(jvm.Load("status,file=/dev/null"), 0);

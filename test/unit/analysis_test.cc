@@ -67,6 +67,7 @@ TEST(Analysis, AnUnknownClassIsAnErrorUnlessItMayLoadLater) {
 
 TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   struct Tight : Recorder {
+    std::uint64_t SpareBytes() override { return 0; }
     void RequireMemory(std::uint64_t /*bytes*/, std::string_view what) override {
       if (what == "finding retained sizes") throw Failure(StatusCode::kOverBudget, "too much");
     }
@@ -76,7 +77,7 @@ TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   for (const char* request : {"sort=size", "sort=retained"}) {
     Tight tight;
     const Query query{*ParseRequest(request)};
-    EXPECT_EQ(Guarded([&] { Analyse(graph, query, tight); }).message(), "too much");
+    EXPECT_EQ(Guarded([&] { AnalyseStoredGraph(graph, query, tight); }).message(), "too much");
     const Findings& last = tight.published.back();
     EXPECT_THAT(last.missing, ElementsAre("retained sizes"));
     EXPECT_FALSE(last.census.classes.at(0).retained_bytes);

@@ -1,15 +1,24 @@
 #include "test/unit/heap_builder.h"
 
+#include <functional>
+#include <future>
+
+#include "findings/stored_analysis.h"
+
 namespace heapcensus::test {
 
-void Analyse(const StoredGraph& graph, const Query& query, Supervisor& supervisor) {
-  Analysis(graph, query, supervisor).Run();
+void Recorder::Parallel(unsigned threads, const std::function<void(Hand)>& work) {
+  std::vector<std::future<void>> others;
+  for (unsigned index = 1; index < threads; ++index)
+    others.push_back(std::async(std::launch::async, work, Hand{index, 0}));
+  work({0, 0});
+  for (std::future<void>& other : others) other.get();
 }
 
 Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later) {
   const Query query{*ParseRequest(request), class_may_load_later};
   Recorder recorder;
-  Analyse(graph, query, recorder);
+  AnalyseStoredGraph(graph, query, recorder);
   return recorder.published.back();
 }
 

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/analyse.h"
+#include "base/failure.h"
+#include "findings/stored_analysis.h"
 #include "graph/stored_graph.h"
 
 namespace heapcensus::test {
@@ -15,7 +16,8 @@ class HeapBuilder {
   ClassId Class(const std::string& name, Node object = kNoNode, Node loader = kNoNode) {
     const std::string label = loader == kNoNode ? "app" : "L" + std::to_string(loader);
     if (!ids_.contains(name))
-      ids_[name] = graph_.AddClass({{name, label, loader, loader}, object, name == "java.lang.Class"});
+      ids_[name] = graph_.AddClass(
+          {{name, label, loader, loader, loader == kNoNode}, object, name == "java.lang.Class"});
     return ids_[name];
   }
 
@@ -42,14 +44,13 @@ class HeapBuilder {
   std::map<std::string, ClassId> ids_;
 };
 
-struct Recorder : Supervisor {
+struct Recorder : Host {
+  unsigned Threads() const override { return 3; }
+  void Parallel(unsigned threads, const std::function<void(Hand)>& work) override;
   void Publish(const Findings& findings) override { published.push_back(findings); }
   std::vector<Findings> published;
 };
 
 /// The last findings that are published.
 Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later = false);
-/// Runs the whole analysis, which is slow to compile, so only one file does.
-void Analyse(const StoredGraph& graph, const Query& query, Supervisor& supervisor);
-
 }  // namespace heapcensus::test

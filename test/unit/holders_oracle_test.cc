@@ -1,5 +1,7 @@
 // Dominators, paths, suspects and loaders, against brute force.
 
+#include "analysis/dominators/dominators.h"
+#include "analysis/paths/shortest_paths.h"
 #include "test/unit/oracle.h"
 
 namespace heapcensus::test {
@@ -38,7 +40,7 @@ std::map<Node, std::pair<int, int>> RoundsAndDistances(const Oracle& oracle) {
   Nodes frontier = oracle.model().roots;
   Nodes strong = frontier;
   for (std::size_t before = 0; std::exchange(before, strong.size()) != strong.size();) {
-    for (const Link& link : oracle.links()) {
+    for (const Arrow& link : oracle.links()) {
       if (strong.contains(link.from) && link.edge.kind != EdgeKind::kSoft) strong.insert(link.to);
     }
   }
@@ -48,7 +50,7 @@ std::map<Node, std::pair<int, int>> RoundsAndDistances(const Oracle& oracle) {
   }
   const auto next = [&](const std::function<bool(EdgeKind)>& follows) {
     Nodes nodes;
-    for (const Link& link : oracle.links()) {
+    for (const Arrow& link : oracle.links()) {
       if (best.contains(link.from) && !best.contains(link.to) && follows(link.edge.kind))
         nodes.insert(link.to);
     }
@@ -75,16 +77,16 @@ TEST(Oracle, PathsAreRealAndShortest) {
     for (const auto& entry : best) {
       const Node node = entry.first;
       const auto [round, distance] = entry.second;
-      const auto link = paths.LinkTo(node);
-      ASSERT_EQ(link.parent == kNoNode, round == 0 && distance == 0) << node;
-      if (link.parent == kNoNode) continue;
-      EXPECT_TRUE(std::any_of(oracle.links().begin(), oracle.links().end(), [&](const Link& real) {
-        return real.from == link.parent && real.to == node && real.edge.kind == link.kind;
+      const auto link = paths.ParentOf(node);
+      ASSERT_EQ(link.node == kNoNode, round == 0 && distance == 0) << node;
+      if (link.node == kNoNode) continue;
+      EXPECT_TRUE(std::any_of(oracle.links().begin(), oracle.links().end(), [&](const Arrow& real) {
+        return real.from == link.node && real.to == node && real.edge.kind == link.kind;
       }));
       if (distance > 0) {
-        EXPECT_EQ(best.at(link.parent), std::pair(round, distance - 1)) << node;
+        EXPECT_EQ(best.at(link.node), std::pair(round, distance - 1)) << node;
       } else {
-        EXPECT_LT(best.at(link.parent).first, round) << node;
+        EXPECT_LT(best.at(link.node).first, round) << node;
       }
     }
   });
@@ -128,22 +130,18 @@ TEST(Oracle, SuspectsAndRetainersAreDominatorSubtrees) {
     for (const Node node : oracle.live()) retained[node] = oracle.Bytes(oracle.RetainedBy({node}));
     const bool has_large =
         std::any_of(retained.begin(), retained.end(), [&](auto& e) { return e.second * 10 > total; });
-    for (const unsigned depth : {24U, 1U}) {
-      Marked marked(graph);
-      Census census;
-      HolderSearch(graph, marked.marks, marked.classes, marked.supervisor).FindSuspects(census, {depth, 8});
-      EXPECT_EQ(census.retainers.value().bytes, total);
-      CheckRetainer(*census.retainers, oracle, retained);
-      EXPECT_TRUE(!has_large || !census.suspects.value().empty());
-      for (const Suspect& suspect : census.suspects.value()) {
-        EXPECT_GT(suspect.retained_bytes * 10, total);
-        EXPECT_EQ(suspect.path.steps.back().name, suspect.name);
-        CheckRetainer({"", suspect.name, suspect.count, suspect.retained_bytes, {}}, oracle, retained);
-        std::uint64_t inside = 0;
-        for (const ContentRow& row : suspect.contents) inside += row.bytes;
-        EXPECT_TRUE(suspect.contents.size() == 6 ? inside <= suspect.retained_bytes
-                                                 : inside == suspect.retained_bytes);
-      }
+    const Census census = Analyse(graph, "suspects,depth=0").census;
+    EXPECT_EQ(census.retainers.value().bytes, total);
+    CheckRetainer(*census.retainers, oracle, retained);
+    EXPECT_TRUE(!has_large || !census.suspects.value().empty());
+    for (const Suspect& suspect : census.suspects.value()) {
+      EXPECT_GT(suspect.retained_bytes * 10, total);
+      EXPECT_EQ(suspect.path.steps.back().name, suspect.name);
+      CheckRetainer({"", suspect.name, suspect.count, suspect.retained_bytes, {}}, oracle, retained);
+      std::uint64_t inside = 0;
+      for (const ContentRow& row : suspect.contents) inside += row.bytes;
+      EXPECT_TRUE(suspect.contents.size() == 6 ? inside <= suspect.retained_bytes
+                                               : inside == suspect.retained_bytes);
     }
   });
 }

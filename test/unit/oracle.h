@@ -14,7 +14,7 @@ namespace heapcensus::test {
 using Nodes = std::set<Node>;
 constexpr ClassId kClassClass = 0;
 
-struct Link {
+struct Arrow {
   Node from;
   Node to;
   Edge edge;
@@ -24,7 +24,7 @@ struct Model {
   std::vector<ClassId> class_of;
   std::vector<std::uint64_t> bytes;
   std::vector<Node> class_object;
-  std::vector<Link> links;
+  std::vector<Arrow> links;
   Nodes roots;
 };
 
@@ -78,7 +78,7 @@ inline const StoredGraph& Draw(const Model& model, HeapBuilder& heap) {
     heap.Class(NameOf(id), model.class_object[id], LoaderOf(model, id));
   for (Node node = 0; node < model.bytes.size(); ++node)
     heap.Object(NameOf(model.class_of[node]), model.bytes[node]);
-  for (const Link& link : model.links) heap.graph().AddEdge(link.from, link.to, link.edge);
+  for (const Arrow& link : model.links) heap.graph().AddEdge(link.from, link.to, link.edge);
   for (const Node root : model.roots) heap.Root(root);
   return heap.Build();
 }
@@ -91,11 +91,11 @@ class Oracle {
       if (class_object != kNoNode) links_.push_back({node, class_object, {}});
     }
     const Nodes strong =
-        Closure(model.roots, [](const Link& link) { return link.edge.kind != EdgeKind::kSoft; });
-    std::erase_if(links_, [&](const Link& link) {
+        Closure(model.roots, [](const Arrow& link) { return link.edge.kind != EdgeKind::kSoft; });
+    std::erase_if(links_, [&](const Arrow& link) {
       return link.edge.kind == EdgeKind::kSoft && strong.contains(link.to);
     });
-    live_ = Closure(model.roots, [](const Link& /*link*/) { return true; });
+    live_ = Closure(model.roots, [](const Arrow& /*link*/) { return true; });
   }
 
   Nodes Instances(ClassId id) const {
@@ -112,22 +112,26 @@ class Oracle {
 
   const Model& model() const { return model_; }
   const Nodes& live() const { return live_; }
-  const std::vector<Link>& links() const { return links_; }
+  const std::vector<Arrow>& links() const { return links_; }
 
   /// These, and all that the roots no longer reach without them.
   Nodes RetainedBy(const Nodes& gone) const {
     Nodes roots = model_.roots;
     std::erase_if(roots, [&](Node node) { return gone.contains(node); });
-    const Nodes kept = Closure(roots, [&](const Link& link) { return !gone.contains(link.to); });
+    const Nodes kept = Closure(roots, [&](const Arrow& link) { return !gone.contains(link.to); });
     Nodes lost = live_;
     std::erase_if(lost, [&](Node node) { return kept.contains(node); });
     return lost;
   }
 
+  Nodes ReachedFrom(Node node) const {
+    return Closure({node}, [](const Arrow& /*link*/) { return true; });
+  }
+
   std::uint64_t Retained(ClassId id) const { return Bytes(RetainedBy(Instances(id))); }
 
   std::uint64_t Reachable(ClassId id) const {
-    return Bytes(Closure(Instances(id), [&](const Link& link) {
+    return Bytes(Closure(Instances(id), [&](const Arrow& link) {
       return (link.edge.kind == EdgeKind::kField || link.edge.kind == EdgeKind::kElement) &&
              model_.class_of[link.from] != kClassClass && model_.class_of[link.to] != kClassClass;
     }));
@@ -140,7 +144,7 @@ class Oracle {
     Nodes held = Instances(id);
     for (auto& level : levels) {
       Nodes holders;
-      for (const Link& link : links_) {
+      for (const Arrow& link : links_) {
         if (link.edge.kind == EdgeKind::kStack || link.edge.kind == EdgeKind::kInternal) continue;
         if (!live_.contains(link.from) || earlier.contains(link.from) || !held.contains(link.to)) continue;
         const std::string name = NameOf(model_.class_of[link.from]);
@@ -156,16 +160,16 @@ class Oracle {
   }
 
  private:
-  static std::string FieldName(const Link& link) {
+  static std::string FieldName(const Arrow& link) {
     if (link.edge.kind == EdgeKind::kElement) return "[]";
     const bool is_static = link.edge.kind == EdgeKind::kStaticField;
     return (is_static ? "static " + NameOf(static_cast<ClassId>(link.from)) + ".f" : "f") +
            std::to_string(link.edge.field);
   }
 
-  Nodes Closure(Nodes nodes, const std::function<bool(const Link&)>& follows) const {
+  Nodes Closure(Nodes nodes, const std::function<bool(const Arrow&)>& follows) const {
     for (std::size_t before = 0; std::exchange(before, nodes.size()) != nodes.size();) {
-      for (const Link& link : links_) {
+      for (const Arrow& link : links_) {
         if (nodes.contains(link.from) && follows(link)) nodes.insert(link.to);
       }
     }
@@ -173,7 +177,7 @@ class Oracle {
   }
 
   const Model& model_;
-  std::vector<Link> links_;
+  std::vector<Arrow> links_;
   Nodes live_;
 };
 

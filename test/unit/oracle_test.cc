@@ -2,6 +2,8 @@
 
 #include "test/unit/oracle.h"
 
+#include "analysis/classes/retained.h"
+
 namespace heapcensus::test {
 namespace {
 

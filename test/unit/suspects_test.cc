@@ -83,18 +83,45 @@ TEST(Suspects, AnEvenHeapHasNone) {
   EXPECT_TRUE(Analyse(heap.Build(), "suspects").census.suspects.value().empty());
 }
 
-TEST(Suspects, ComeAfterTheHistogramSoThatABudgetCostsOnlyThem) {
+TEST(Suspects, AreTheLastToGoWhenMemoryIsShort) {
   struct Tight : Recorder {
+    std::uint64_t SpareBytes() override { return 0; }
     void RequireMemory(std::uint64_t /*bytes*/, std::string_view what) override {
-      if (what == "finding dominators") throw Failure(StatusCode::kOverBudget, "no room");
+      if (what != "finding suspects") throw Failure(StatusCode::kOverBudget, "no room");
     }
-  } supervisor;
+  } host;
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
   const Query query{*ParseRequest("suspects")};
-  EXPECT_THROW(Analyse(heap.Build(), query, supervisor), Failure);
-  EXPECT_THAT(supervisor.published.back().missing, ElementsAre("suspects"));
-  EXPECT_EQ(supervisor.published.back().census.classes.at(0).retained_bytes, 16U);
+  EXPECT_THROW(AnalyseStoredGraph(heap.Build(), query, host), Failure);
+  EXPECT_THAT(host.published.back().missing, ElementsAre("retained sizes", "referrers"));
+  EXPECT_EQ(host.published.back().census.suspects.value().at(0).retained_count, 1U);
+}
+
+TEST(Suspects, OfEqualRecordsAlwaysHaveSamples) {
+  for (int records = 240; records < 260; ++records) {
+    HeapBuilder heap;
+    std::vector<Node> holders;
+    std::vector<Node> shared;
+    for (int i = 0; i < records; ++i)
+      holders.push_back(heap.Object("A", 72, {shared.emplace_back(heap.Object("B", 24))}));
+    heap.Root(heap.Object("First", 48, holders));
+    heap.Root(heap.Object("Second", 16, shared));
+    EXPECT_EQ(Analyse(heap.Build(), "suspects").census.suspects.value().size(), 2U) << records;
+  }
+}
+
+TEST(Suspects, AUsersLoaderCalledAppChangesNothingForTheJdks) {
+  HeapBuilder heap;
+  const Node type = heap.Object("java.lang.Class", 16);
+  const Node loader = heap.Root(heap.Object("Loader", 16, {type}));
+  heap.Class("Shop", type);
+  heap.graph().AddEdge(type, heap.Object("Order", 1000), {EdgeKind::kStaticField});
+  heap.Root(heap.graph().AddObject(heap.graph().AddClass({{"Plugin", "app", loader, loader, false}}), 8));
+  const Census census = Analyse(heap.Build(), "suspects").census;
+  EXPECT_EQ(census.suspects.value().at(0).path.root, "static");
+  EXPECT_EQ(census.classes.front().loader, "app");
+  EXPECT_EQ(census.classes.back().loader, "app#1");
 }
 
 }  // namespace

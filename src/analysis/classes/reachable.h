@@ -23,10 +23,10 @@ std::uint64_t ReachableBytes(const Heap& heap, const Marks& marks, ClassId id, S
     if (!is_class || object.class_id == id) bytes += object.bytes;
     return !is_class;
   };
-  const auto follow = [&](Node to, Edge edge) {
+  const auto follow = [&](Node /*from*/, Node to, Edge edge) {
     if ((edge.kind == EdgeKind::kField || edge.kind == EdgeKind::kElement) && seen.Insert(to)) work.Push(to);
   };
-  Flood(heap, work, supervisor, enter, follow);
+  Flood(heap, work, pacer, enter, follow);
   supervisor.NotePeakMemory();
   return bytes;
 }

@@ -203,7 +203,7 @@ class RetainedPass {
 
   void AddUpTrees() {
     std::size_t rank = 0;
-    marks_.shared.ForEach([&](Node node) {
+    marks_.ForEachShared([&](Node node) {
       const Head head = heads_[rank++];
       if (!head.large) {
         ReadTree<false, true>(node, head.above, ClassSets::kEmpty, kAllSteps);

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "analysis/dominators/depth_first.h"
 #include "analysis/dominators/semidominators.h"
-#include "analysis/traversal/depth_first.h"
 #include "base/failure.h"
 
 namespace heapcensus {
@@ -34,8 +34,10 @@ class Dominators {
 
   /// The frame of the dominator of the object that `search` has just entered. `shared_seen` counts along.
   template <class Search>
-  std::uint32_t FrameOfDominator(const Search& search, bool is_shared, std::uint32_t& shared_seen) const {
-    return is_shared ? search.FrameAtOrAbove(numbers_[++shared_seen]) : search.top() - 1;
+  std::uint32_t FrameOfDominator(const Search& search, bool is_shared, SharedIndex& shared_seen) const {
+    if (!is_shared) return search.top() - 1;
+    shared_seen = Next(shared_seen);
+    return search.FrameAtOrAbove(numbers_[Raw(shared_seen)]);
   }
 
   /// Calls `on_object(node, retained bytes)` for every live object, after all that it dominates. Where that
@@ -50,7 +52,7 @@ class Dominators {
       const Dominators& dominators;
       OnObject& on_object;
       DepthFirst<Heap, Sum> search;
-      std::uint32_t shared_seen = 0;
+      SharedIndex shared_seen{};
 
       void Enter(const Object& object, Edge /*edge*/, bool is_shared) {
         search[search.top()].payload = {object.bytes,
@@ -71,8 +73,8 @@ class Dominators {
  private:
   struct Builder {
     struct Above {
-      std::uint32_t head;           // Its index.
-      std::uint32_t last_unshared;  // The number of the deepest unshared object on the stack so far.
+      SharedIndex head;        // The deepest shared object on the stack so far.
+      Preorder last_unshared;  // The deepest unshared one.
     };
     Builder(const LiveHeap<Heap>& live, Semidominators& its_solver)
         : search(live),
@@ -94,18 +96,19 @@ class Dominators {
       frame.payload.head = index_by_rank[ranks[frame.node]] =
           solver.Add(frame.number, parent.number, parent.payload.head);
       // Known early, it spares most references to classes any work.
-      if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, 0, 0);
+      if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, {}, {});
     }
 
     void Meet(Node node) {
-      const std::uint32_t index = index_by_rank[ranks[node]];
+      const SharedIndex index = index_by_rank[ranks[node]];
       if (solver.IsSettled(index)) return;
       const Above above = search[search.top()].payload;
-      const std::uint32_t number = solver.Number(index);
-      // Where all below the common ancestor is shared, the head tells of it too, and a deep stack is slow to
-      // search.
-      const bool told = above.head >= index && above.last_unshared < number;
-      solver.AddReference(index, above.head, told ? number : search[search.FrameAtOrAbove(number)].number);
+      const Preorder number = solver.Number(index);
+      // Finding the common ancestor means searching a stack that may be millions deep. That is not needed if
+      // only shared objects lie between it and here: the solver then climbs to it from the head.
+      const bool head_suffices = above.head >= index && above.last_unshared < number;
+      solver.AddReference(index, above.head,
+                          head_suffices ? number : search[search.FrameAtOrAbove(number)].number);
     }
 
     void Leave() {}
@@ -113,12 +116,12 @@ class Dominators {
     DepthFirst<Heap, Above> search;
     Semidominators& solver;
     NodeRanks ranks;
-    MappedVector<std::uint32_t> index_by_rank;
+    MappedVector<SharedIndex> index_by_rank;
     NodeSet roots;
   };
 
   const LiveHeap<Heap>& live_;
-  MappedVector<std::uint32_t> numbers_;
+  MappedVector<Preorder> numbers_;
 };
 
 }  // namespace heapcensus

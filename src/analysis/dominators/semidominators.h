@@ -2,47 +2,54 @@
 
 #include <cstdint>
 
+#include "analysis/dominators/order.h"
 #include "analysis/supervisor.h"
 #include "base/mapped_memory.h"
 
 namespace heapcensus {
 
-/// Immediate dominators by the SEMI-NCA method, for the shared objects alone.
+/// Immediate dominators for the shared objects alone, by the SEMI-NCA method: L. Georgiadis, R. E. Tarjan and
+/// R. F. Werneck, "Finding Dominators in Practice", Journal of Graph Algorithms and Applications 10(1), 2006.
 ///
-/// An object with one referrer is dominated by it, and its semidominator is that referrer too. So a
-/// reference from `u` to a shared `v` matters in two ways only: through the nearest common ancestor of the
-/// two in the search, which is known on the spot, and through the shared objects above `u`, for which the
-/// nearest, its head, can stand. Shared objects have indexes in the order of the search; 0 is above the
-/// roots. Numbers are those of all objects in that order, since a dominator need not be shared.
+/// An object with one referrer is dominated by it, and needs no entry. So a reference from `u` to a shared
+/// `v` matters in two ways only: through the nearest common ancestor of the two in the search, which is known
+/// on the spot, and through the shared objects above `u`, for which the nearest, its head, can stand.
+///
+///     root → a → b → v      The search enters a, b and v, and then c. Only v is shared, so only it is added.
+///            ↓       ↑      At c → v, their common ancestor is a, which becomes v's semidominator in place
+///            c ──────┘      of its parent b. Nothing lowers that, so a dominates v.
 class Semidominators {
  public:
-  Semidominators() { Add(0, 0, 0); }
+  Semidominators() { Add({}, {}, {}); }
 
-  /// The search has entered a shared object. Returns its index.
-  std::uint32_t Add(std::uint32_t number, std::uint32_t parent_number, std::uint32_t parent_head) {
-    objects_.push_back({number, parent_number, parent_number, parent_head, 0});
-    return static_cast<std::uint32_t>(objects_.size() - 1);
+  /// The search has entered a shared object.
+  SharedIndex Add(Preorder number, Preorder parent, SharedIndex parent_head) {
+    objects_.push_back({number, parent, parent, parent_head, 0});
+    return SharedIndex{static_cast<std::uint32_t>(objects_.size() - 1)};
   }
 
-  std::uint32_t Number(std::uint32_t index) const { return objects_[index].number; }
-  bool IsSettled(std::uint32_t index) const { return objects_[index].semi == 0; }
+  Preorder Number(SharedIndex index) const { return objects_[Raw(index)].number; }
+
+  /// Only what is above the roots dominates it, whatever else refers to it.
+  bool IsSettled(SharedIndex index) const { return objects_[Raw(index)].semi == Preorder{}; }
 
   /// Another reference leads to `index`, from the tree of `head`.
-  void AddReference(std::uint32_t index, std::uint32_t head, std::uint32_t common_ancestor_number);
+  void AddReference(SharedIndex index, SharedIndex head, Preorder common_ancestor);
 
-  /// For each index, the number of its immediate dominator.
-  MappedVector<std::uint32_t> Solve(Supervisor& supervisor);
+  /// By SharedIndex, each one's immediate dominator.
+  MappedVector<Preorder> Solve(Supervisor& supervisor);
 
  private:
   struct Shared {
-    std::uint32_t number;
-    std::uint32_t semi;
-    std::uint32_t above;       // The number of its parent in the search; in the end, of its dominator.
-    std::uint32_t above_head;  // The head of that object.
-    std::uint32_t last_link;   // Plus one.
+    Preorder number;
+    Preorder semi;
+    Preorder above;                // Its parent in the search; in the end, its dominator.
+    SharedIndex above_head;        // The head of that object.
+    std::uint32_t last_reference;  // Plus one.
   };
-  struct Link {
-    std::uint32_t head;
+
+  struct Reference {
+    SharedIndex head;
     std::uint32_t previous;
   };
 
@@ -50,7 +57,7 @@ class Semidominators {
   void FindDominators(Pacer& pacer);
 
   MappedVector<Shared> objects_;
-  MappedVector<Link> links_;
+  MappedVector<Reference> references_;
 };
 
 }  // namespace heapcensus

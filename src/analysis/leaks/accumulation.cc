@@ -21,7 +21,9 @@ class Descent {
 
  private:
   bool IsHeavy(std::uint64_t bytes) const { return bytes * 10 > tree_[RetainerTree::kTop].retained.bytes; }
-  bool Alike(Id a, Id b) const { return tree_.Type(a) == tree_.Type(b) && tree_.Field(a) == tree_.Field(b); }
+  bool Alike(Id a, Id b) const {
+    return tree_.TypeOf(a) == tree_.TypeOf(b) && tree_.LinkOf(a) == tree_.LinkOf(b);
+  }
 
   std::vector<Id> Heavy(Id id) const {
     std::vector<Id> heavy;
@@ -37,7 +39,7 @@ class Descent {
     for (Id at = id; !tree_.Children(at).empty() && repeats < 4;) {
       at = tree_.Children(at).front();
       if (!IsHeavy(tree_[at].retained.bytes)) break;
-      repeats += tree_.Type(at) == tree_.Type(id) ? 1 : 0;
+      repeats += tree_.TypeOf(at) == tree_.TypeOf(id) ? 1 : 0;
     }
     return repeats == 4;
   }
@@ -45,9 +47,11 @@ class Descent {
   /// Whether `child` is where `id` spreads its memory over many like objects.
   bool FansOut(Id id, Id child) const {
     // Classes, loaders and stacks only lead to a leak.
-    if (tree_[id].is_class || tree_[id].is_loader || tree_[child].is_local) return false;
+    if (tree_[id].is_class || tree_[id].is_loader ||
+        labels_.links[tree_.LinkOf(child)].kind == LinkKind::kLocal)
+      return false;
     // What several of an object's fields share is a suspect of its own, with each of those fields named.
-    if (tree_.Field(child) == 0 && !IsJdkName(labels_[tree_[id].class_name])) return false;
+    if (tree_.LinkOf(child) == 0 && !IsJdkName(labels_.types[tree_[id].class_name].name)) return false;
     const std::span<const Id> all = tree_.Children(id);
     const bool has_twin = std::any_of(all.begin(), all.end(), [&](Id other) {
       return other != child && Alike(other, child) &&
@@ -66,12 +70,12 @@ class Descent {
     const bool single = group.own.count == 1;
     // Many objects of the application's own class say more than anything that they hold. So do shared ones,
     // unless they are a collection's nodes.
-    const std::string& name = labels_[group.class_name];
-    const bool shared = tree_.Field(id) == 0 && name.find('$') == std::string::npos &&
-                        !name.ends_with("Thread") && !group.is_class;
-    const bool telling =
+    const std::string& name = labels_.types[group.class_name].name;
+    const bool shared =
+        tree_.LinkOf(id) == 0 && !IsNestedName(name) && !name.ends_with("Thread") && !group.is_class;
+    const bool says_enough =
         group.own.count > kFewObjects && !group.is_thread && !group.is_loader && (shared || !IsJdkName(name));
-    if (StartsChain(id) || telling || (!single && onward_bytes * 10 < group.retained.bytes * 7)) {
+    if (StartsChain(id) || says_enough || (!single && onward_bytes * 10 < group.retained.bytes * 7)) {
       onward.clear();
       onward_bytes = 0;
     }

@@ -28,7 +28,7 @@ class LoaderTable {
       row.bytes += live.marks.by_class[id].bytes;
       // Nearly all would go with the boot loader, which says nothing.
       if (info.loader_node != kNoNode) loader_of_class_[id] = number->second;
-      if (info.name.ends_with("[]") || live.ClassObject(id) == kNoNode) continue;
+      if (IsArrayName(info.name) || live.ClassObject(id) == kNoNode) continue;
       ++row.classes;
       loaders_by_class_name[info.name].push_back(number->second);
     }
@@ -42,14 +42,14 @@ class LoaderTable {
     visit(loader_of_class_[object.class_id]);
     if (const ClassId described = live_.Described(node, object); described != live_.kNoClass) {
       visit(loader_of_class_[described]);
-    } else if (live_.IsLoader(object) && loader_of_object_.contains(node)) {
+    } else if (live_.IsLoader(object.class_id) && loader_of_object_.contains(node)) {
       visit(loader_of_object_.at(node));
     }
   }
 
-  /// The `top` loaders that retain most. `path_to` is asked for those that could be unloaded.
+  /// The `top` loaders that retain most. `paths_to` is asked for those that could be unloaded.
   Loaders Finish(const std::vector<std::uint64_t>& retained, std::uint32_t top,
-                 const std::function<RootPath(Node)>& path_to) const {
+                 const std::function<std::vector<RootPath>(const std::vector<Node>&)>& paths_to) const {
     std::vector<ClassId> order(count());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](ClassId a, ClassId b) {
@@ -58,10 +58,16 @@ class LoaderTable {
     });
     if (top != 0 && order.size() > top) order.resize(top);
     Loaders loaders{count(), {}};
+    std::vector<Node> unloadable;
+    for (const ClassId number : order) {
+      if (objects_[number] != kNoNode) unloadable.push_back(objects_[number]);
+    }
+    const std::vector<RootPath> paths = unloadable.empty() ? std::vector<RootPath>() : paths_to(unloadable);
+    auto path = paths.begin();
     for (const ClassId number : order) {
       LoaderRow& row = loaders.rows.emplace_back(rows_[number]);
-      if (row.name != kBootLoaderLabel) row.retained_bytes = retained[number];
-      if (!IsJdkLoader(row.name) && objects_[number] != kNoNode) row.path = path_to(objects_[number]);
+      if (number != boot_) row.retained_bytes = retained[number];
+      if (objects_[number] != kNoNode) row.path = *path++;
     }
     return loaders;
   }
@@ -73,7 +79,8 @@ class LoaderTable {
   void Add(const ClassInfo& info) {
     const Node object = live_.IsLive(info.loader_object) ? info.loader_object : kNoNode;
     if (object != kNoNode) loader_of_object_[object] = count();
-    objects_.push_back(object);
+    objects_.push_back(info.of_jdk_loader ? kNoNode : object);
+    if (info.loader_node == kNoNode) boot_ = count();
     LoaderRow& row = rows_.emplace_back();
     row.name = info.loader;
     if (object != kNoNode) row.class_name = live_.classes[live_.heap.Read(object).class_id].name;
@@ -92,7 +99,8 @@ class LoaderTable {
   std::vector<ClassId> loader_of_class_;
   std::unordered_map<Node, ClassId> loader_of_object_;
   std::vector<LoaderRow> rows_;
-  std::vector<Node> objects_;
+  std::vector<Node> objects_;  // Of those that could be unloaded.
+  ClassId boot_ = kNoLoader;
 };
 
 }  // namespace heapcensus

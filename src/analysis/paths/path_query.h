@@ -1,6 +1,5 @@
 #pragma once
 
-#include "analysis/classes/level_tally.h"
 #include "analysis/paths/path_shapes.h"
 #include "analysis/paths/shortest_paths.h"
 
@@ -23,19 +22,12 @@ class PathQuery {
     shapes_.Count(place[0], ThreadOf(place), bytes);
   }
 
-  /// Counts a path that ends in this edge, though it need not be the shortest.
-  void AddThrough(Node from, Edge edge, Node to) {
-    const KeyIndex::Key place = places_[PlaceOf(from)];
-    shapes_.Count(shapes_.Step(place[0], live_.EdgeLabel(from, edge, to), Type(to), false), ThreadOf(place),
-                  1);
-  }
-
-  Paths Finish(std::uint32_t top) const {
+  Routes Finish(std::uint32_t top) const {
     return shapes_.Finish(top, [&](Node thread) { return live_.heap.ThreadName(thread); });
   }
 
  private:
-  using Link = typename ShortestPaths<Heap>::Link;
+  using Parent = typename ShortestPaths<Heap>::Parent;
 
   /// A place is a shape, and the thread that the path starts from.
   std::uint32_t Place(PathShapes::Id shape, Node thread) {
@@ -49,41 +41,41 @@ class PathQuery {
     for (Node node = target;;) {
       pacer_.Step();
       std::uint32_t& known = place_by_rank_[paths_.Rank(node)];
-      const Link link = paths_.LinkTo(node);
-      if (known == 0 && (link.parent == kNoNode || link.kind == EdgeKind::kStack))
+      const Parent link = paths_.ParentOf(node);
+      if (known == 0 && (link.node == kNoNode || link.kind == EdgeKind::kStack))
         known = Start(node, link) + 1;
       place = known - 1;
       if (known != 0) break;
       climbed_.push_back(node);
-      node = link.parent;
+      node = link.node;
     }
     while (!climbed_.empty()) {
       const Node node = climbed_.pop_back();
-      const Link link = paths_.LinkTo(node);
+      const Parent link = paths_.ParentOf(node);
       const KeyIndex::Key above = places_[place];
-      const Label field = live_.EdgeLabel(link.parent, EdgeOf(link, node), node);
-      place = Place(shapes_.Step(above[0], field, Type(node), link.kind == EdgeKind::kSoft), ThreadOf(above));
+      const Label field = live_.EdgeLabel(link.node, EdgeOf(link, node), node);
+      place = Place(shapes_.Step(above[0], field, live_.TypeLabel(node), link.kind == EdgeKind::kSoft),
+                    ThreadOf(above));
       if (node != target) place_by_rank_[paths_.Rank(node)] = place + 1;  // Most targets lead nowhere.
     }
     return place;
   }
 
-  std::uint32_t Start(Node node, const Link& link) {
-    Labels& labels = live_.labels;
+  std::uint32_t Start(Node node, const Parent& link) {
+    const Label type = live_.TypeLabel(node);
     if (link.kind == EdgeKind::kStack) {
-      const Label method = labels.Of(live_.heap.FieldName(link.parent, EdgeOf(link, node)));
-      return Place(shapes_.Start(labels.Of("stack"), method, Type(node)), link.parent);
+      return Place(
+          shapes_.Start({Origin::Kind::kStack}, live_.EdgeLabel(link.node, EdgeOf(link, node), node), type),
+          link.node);
     }
-    const Label root = labels.Of(link.root ? std::string(NameOf(*link.root)) : "static");
-    return Place(shapes_.Start(root, 0, Type(node)), link.root == RootKind::kThread ? node : kNoNode);
+    const Origin origin = link.root ? Origin{Origin::Kind::kRoot, *link.root} : Origin{Origin::Kind::kStatic};
+    return Place(shapes_.Start(origin, 0, type), origin.is_thread() ? node : kNoNode);
   }
 
-  Label Type(Node node) { return live_.TypeLabel(node, live_.heap.Read(node)); }
-
   /// A link keeps the kind of its edge, but not the field.
-  Edge EdgeOf(const Link& link, Node to) const {
+  Edge EdgeOf(const Parent& link, Node to) const {
     if (link.kind == EdgeKind::kElement || link.kind == EdgeKind::kInternal) return {link.kind};
-    const auto parent = live_.heap.Read(link.parent);
+    const auto parent = live_.heap.Read(link.node);
     std::optional<Edge> found;
     std::uint32_t position = 0;
     do {

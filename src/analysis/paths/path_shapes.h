@@ -1,53 +1,55 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
-#include <set>
+#include <string>
+#include <vector>
 
 #include "analysis/key_index.h"
-#include "analysis/labels.h"
+#include "analysis/paths/route.h"
 #include "analysis/tally.h"
-#include "graph/heap_graph.h"
-#include "heapcensus/holders.h"
 
 namespace heapcensus {
 
-/// Paths by their classes and fields alone. A step that comes back to a class, as in a list or a tree,
-/// leads back to the shape that first reached it.
+/// Paths by their classes and fields alone. A step that comes back to a class, as in a list or a tree, leads
+/// back to the shape that first reached it.
 class PathShapes {
  public:
   using Id = std::uint32_t;
 
   explicit PathShapes(Labels& labels) : labels_(labels) {}
 
-  /// `root` is as in a RootPath.
-  Id Start(Label root, Label method, Label type);
-  Id Step(Id from, Label field, Label type, bool soft);
+  /// `local` is the link from a stack, or 0.
+  Id Start(Origin origin, Label local, Label type);
+  Id Step(Id from, Label link, Label type, bool soft);
 
   /// Counts an object with that shape. `thread` is the one whose path it is, or kNoNode.
   void Count(Id shape, Node thread, std::uint64_t bytes);
+
   /// The `top` shapes with the most bytes, 0 for all.
-  Paths Finish(std::uint32_t top, const std::function<std::string(Node)>& thread_name) const;
+  Routes Finish(std::uint32_t top, const std::function<std::string(Node)>& thread_name) const;
 
  private:
   static constexpr Id kNone = ~Id{0};
 
   struct Shape {
     Id parent;
-    Label field;  // For a root: its kind.
+    Label link;
     Label type;
-    Label method;
+    Origin origin;
     std::uint8_t depth;
     bool soft;
   };
+
   struct Held {
     Tally tally;
     std::map<Node, std::uint64_t> bytes_by_thread;
   };
 
   Id Add(const Shape& shape);
-  Id Fold(Id from, Label field, Label type, bool soft);
-  RootPath Describe(Id id) const;
+  Id Fold(Id from, Label link, Label type, bool soft);
+  Route Describe(Id id) const;
 
   Labels& labels_;
   KeyIndex steps_;
@@ -56,8 +58,5 @@ class PathShapes {
   std::map<Id, std::vector<Label>> repeats_;
   std::map<Id, Held> held_;
 };
-
-/// How many threads a RootPath names.
-inline constexpr std::size_t kThreadsNamed = 3;
 
 }  // namespace heapcensus

@@ -9,8 +9,8 @@
 
 namespace heapcensus {
 
-inline std::uint64_t EstimatePathsMemory(const Marks& marks, std::uint64_t objects) {
-  return objects * 7 + marks.live.ResidentBytes() * 2;
+inline std::uint64_t EstimatePathsMemory(const Marks& marks) {
+  return marks.total.count * 7 + marks.live.ResidentBytes() * 2;
 }
 
 /// The last step of a shortest path to every live object, in 5 bytes each.
@@ -23,8 +23,8 @@ template <HeapGraph Heap>
 class ShortestPaths {
  public:
   /// How a path ends. Without a parent, the object is a root.
-  struct Link {
-    Node parent = kNoNode;
+  struct Parent {
+    Node node = kNoNode;
     EdgeKind kind = EdgeKind::kInternal;
     std::optional<RootKind> root;  ///< Absent too where the root is a class.
   };
@@ -39,11 +39,7 @@ class ShortestPaths {
       throw Failure(StatusCode::kOverBudget, "paths are limited to 2^32 objects in a heap of 1 TiB");
     }
     for (ClassId id = 0; id < live.classes.size(); ++id) {
-      const ClassInfo& info = live.classes[id];
-      const bool stays = IsJdkLoader(info.loader) && info.name.find('/') == std::string::npos;
-      const Node object = live.ClassObject(id);
-      if (stays && live.IsLive(object) && !live.marks.only_soft.Contains(object))
-        Reach(object, kClassRoot, kRoot);
+      if (live.Stays(id)) Reach(live.ClassObject(id), kClassRoot, kRoot);
     }
     for (const Root& root : live.heap.Roots()) Reach(root.node, static_cast<Node>(root.kind), kRoot);
     do {
@@ -55,7 +51,7 @@ class ShortestPaths {
   /// Below the number of live objects.
   std::uint32_t Rank(Node node) const { return ranks_[node]; }
 
-  Link LinkTo(Node node) const {
+  Parent ParentOf(Node node) const {
     std::uint64_t bits = 0;
     std::memcpy(&bits, links_[ranks_[node]].data(), sizeof(Packed));
     if ((bits & 7) != kRoot) return {bits >> 3, static_cast<EdgeKind>(bits & 7), std::nullopt};
@@ -81,16 +77,14 @@ class ShortestPaths {
       live_.heap.Prefetch(queue_.soon());
       const Node node = queue_.front();
       const auto object = live_.heap.Read(node);
-      std::uint32_t position = 0;
-      do {
-        position = live_.heap.ForEachEdge(object, position, [&](Node to, Edge edge) {
-          if (edge.kind != EdgeKind::kStack && edge.kind != EdgeKind::kSoft) {
-            Reach(to, node, static_cast<unsigned>(edge.kind));
-          } else if (!reached_.Contains(to) && live_.marks.InGraph(to, edge)) {
-            later_[RoundOf(node, edge)].push_back({node, to, edge});
-          }
-        });
-      } while (position != 0);
+      ForAllEdges(live_.heap, object, [&](Node to, Edge edge) {
+        if (edge.kind != EdgeKind::kStack && edge.kind != EdgeKind::kSoft) {
+          Reach(to, node, static_cast<unsigned>(edge.kind));
+        } else if (!reached_.Contains(to) && live_.marks.InGraph(to, edge)) {
+          later_[RoundOf(node, edge)].push_back({node, to, edge});
+        }
+      });
+
       if (const Node type = live_.ClassObject(object.class_id); type != kNoNode) {
         Reach(type, node, static_cast<unsigned>(EdgeKind::kInternal));
       }

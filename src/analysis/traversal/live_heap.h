@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "analysis/labels.h"
 #include "analysis/traversal/marks.h"
@@ -8,7 +12,7 @@
 
 namespace heapcensus {
 
-/// A marked heap, with the labels of its objects and references. For one thread.
+/// A marked heap, with the labels of its objects and references. One thread at a time may ask for labels.
 template <HeapGraph Heap>
 class LiveHeap {
  public:
@@ -21,16 +25,13 @@ class LiveHeap {
         marks(its_marks),
         classes(its_classes),
         supervisor(its_supervisor),
+        total(marks.total),
         facts_(classes.size()) {
     for (ClassId id = 0; id < classes.size(); ++id) {
       facts_[id].object = heap.ClassObject(id);
-      facts_[id].name = labels.Of(classes[id].name);
-
       if (facts_[id].object != kNoNode) class_of_object_[facts_[id].object] = id;
       if (IsLive(classes[id].loader_object))
         facts_[heap.Read(classes[id].loader_object).class_id].is_loader = true;
-      total.count += marks.by_class[id].count;
-      total.bytes += marks.by_class[id].bytes;
     }
     for (const Root& root : heap.Roots()) {
       if (root.kind == RootKind::kThread) facts_[heap.Read(root.node).class_id].is_thread = true;
@@ -39,9 +40,15 @@ class LiveHeap {
 
   bool IsLive(Node node) const { return node != kNoNode && marks.live.Contains(node); }
   Node ClassObject(ClassId id) const { return facts_[id].object; }
-  bool IsLoader(const Object& object) const { return facts_[object.class_id].is_loader; }
+  bool IsLoader(ClassId id) const { return facts_[id].is_loader; }
+  bool IsThread(ClassId id) const { return facts_[id].is_thread; }
+  NodeSet NewSet() const { return NodeSet(heap.NodeLimit(), heap.SpareNodeBits()); }
 
-  bool IsThread(const Object& object) const { return facts_[object.class_id].is_thread; }
+  /// Whether its Class object is live and is never unloaded. Paths start at such a class's static fields.
+  bool Stays(ClassId id) const {
+    return classes[id].of_jdk_loader && !IsHiddenName(classes[id].name) && IsLive(ClassObject(id)) &&
+           !marks.only_soft.Contains(ClassObject(id));
+  }
 
   /// The class that a Class object stands for, else kNoClass.
   ClassId Described(Node node, const Object& object) const {
@@ -50,26 +57,31 @@ class LiveHeap {
     return found == class_of_object_.end() ? kNoClass : found->second;
   }
 
-  Label ClassLabel(const Object& object) const { return facts_[object.class_id].name; }
-
-  /// The object's class, or `class Shop` for a Class object.
-  Label TypeLabel(Node node, const Object& object) {
-    const ClassId described = Described(node, object);
-    return described == kNoClass ? ClassLabel(object) : labels.Of("class " + classes[described].name);
+  Label ClassLabel(ClassId id) {
+    if (facts_[id].name == 0) [[unlikely]]
+      facts_[id].name = labels.types.Of({classes[id].name});
+    return facts_[id].name;
   }
 
-  Label EdgeLabel(Node from, Edge edge, Node to) {
+  /// As ClassLabel, but a Class object has the label of the class that it stands for.
+  Label TypeLabel(Node node, const Object& object) {
+    const ClassId described = Described(node, object);
+    return described == kNoClass ? ClassLabel(object.class_id)
+                                 : labels.types.Of({classes[described].name, true});
+  }
+
+  Label TypeLabel(Node node) { return TypeLabel(node, heap.Read(node)); }
+
+  [[gnu::noinline]] Label EdgeLabel(Node from, Edge edge, Node to) {
     switch (edge.kind) {
       case EdgeKind::kElement:
         return element_;
       case EdgeKind::kStaticField:
-        return labels.Of("static " + heap.FieldName(from, edge));
-      case EdgeKind::kStack: {
-        const std::string method = heap.FieldName(from, edge);
-        return labels.Of(method.empty() ? "(stack)" : "(local of " + method + ')');
-      }
+        return labels.links.Of({LinkKind::kStaticField, heap.FieldName(from, edge)});
+      case EdgeKind::kStack:
+        return labels.links.Of({LinkKind::kLocal, heap.FieldName(from, edge)});
       case EdgeKind::kInternal:
-        return InternalLabel(from, to);
+        return labels.links.Of({InternalKind(from, to)});
       default:
         return FieldLabel(from, edge);
     }
@@ -80,13 +92,12 @@ class LiveHeap {
   const std::vector<ClassInfo>& classes;
   Supervisor& supervisor;
   Labels labels;
-  Tally total;
+  const Tally total;
 
  private:
   struct ClassFacts {
     Node object = kNoNode;
     Label name = 0;
-
     bool is_loader = false;
     bool is_thread = false;
     std::vector<std::pair<std::uint32_t, Label>> fields;
@@ -97,21 +108,22 @@ class LiveHeap {
     for (const auto& [field, label] : fields) {
       if (field == edge.field) return label;
     }
-    return fields.emplace_back(edge.field, labels.Of(heap.FieldName(from, edge))).second;
+    return fields.emplace_back(edge.field, labels.links.Of({LinkKind::kField, heap.FieldName(from, edge)}))
+        .second;
   }
 
-  Label InternalLabel(Node from, Node to) {
+  LinkKind InternalKind(Node from, Node to) const {
     const Object source = heap.Read(from);
-    if (ClassObject(source.class_id) == to) return labels.Of("(its class)");
+    if (ClassObject(source.class_id) == to) return LinkKind::kItsClass;
     const ClassId described = Described(from, source);
-    if (described != kNoClass && classes[described].loader_object == to) return labels.Of("(its loader)");
-    return labels.Of(IsLoader(source) && heap.IsClassObject(heap.Read(to)) ? "(loaded class)"
-                                                                           : "(kept by the JVM)");
+    if (described != kNoClass && classes[described].loader_object == to) return LinkKind::kItsLoader;
+    return IsLoader(source.class_id) && heap.IsClassObject(heap.Read(to)) ? LinkKind::kLoadedClass
+                                                                          : LinkKind::kKeptByJvm;
   }
 
   std::vector<ClassFacts> facts_;
   std::unordered_map<Node, ClassId> class_of_object_;
-  Label element_ = labels.Of("[]");
+  Label element_ = labels.links.Of({LinkKind::kElement});
 };
 
 }  // namespace heapcensus

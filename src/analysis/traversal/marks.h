@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <utility>
 #include <vector>
 
 #include "analysis/tally.h"
@@ -10,10 +14,21 @@ namespace heapcensus {
 
 /// Which objects are live, and what every later analysis needs to know about them.
 struct Marks {
-  explicit Marks(Node limit) : live(limit), shared(limit), only_soft(limit) {}
+  Marks(Node limit, unsigned spare_bits)
+      : live(limit), shared(limit, spare_bits), only_soft(limit, spare_bits) {}
 
   /// A soft or finalizer edge counts only if nothing holds its referent strongly.
   bool InGraph(Node to, Edge edge) const { return edge.kind != EdgeKind::kSoft || only_soft.Contains(to); }
+
+  /// In ascending order, within those pages of `shared`.
+  template <class Visit>
+  void ForEachShared(Visit&& visit, std::size_t first_page = 0,
+                     std::size_t end_page = ~std::size_t{0}) const {
+    shared.ForEachInPages(first_page, end_page, [&](Node node) {
+      while (!live.Contains(node)) ++node;
+      visit(node);
+    });
+  }
 
   NodeSet live;
   /// Roots, Class objects with instances, and objects with several references to them. Every other live
@@ -22,57 +37,105 @@ struct Marks {
   NodeSet only_soft;  ///< Live, but not strongly reachable.
   std::uint64_t shared_count = 0;
   std::vector<Tally> by_class;
+  Tally total;
+};
+
+template <HeapGraph Heap>
+class Marker {
+ public:
+  Marker(const Heap& heap, Supervisor& supervisor)
+      : heap_(heap),
+        supervisor_(supervisor),
+        marks_(heap.NodeLimit(), heap.SpareNodeBits()),
+        soft_once_(heap.NodeLimit()),
+        soft_twice_(heap.NodeLimit(), heap.SpareNodeBits()) {
+    for (unsigned i = 0; i < supervisor.Threads(); ++i) hands_.emplace_back(heap.NodeLimit());
+  }
+
+  Marks Run() && {
+    for (const Root& root : heap_.Roots()) {
+      Reach(hands_[0], root.node);
+      marks_.shared.Insert(root.node);
+    }
+    Spread();
+    strong_phase_ = false;
+    soft_once_.ForEach([&](Node referent) {
+      if (marks_.live.Contains(referent)) return;
+      Reach(hands_[0], referent);
+      if (soft_twice_.Contains(referent)) marks_.shared.Insert(referent);
+    });
+    Spread();
+    marks_.by_class.resize(heap_.ClassCount());
+    for (const Hand& hand : hands_) {
+      for (ClassId id = 0; id < hand.by_class.size(); ++id) marks_.by_class[id] += hand.by_class[id];
+    }
+    for (const Tally& tally : marks_.by_class) marks_.total += tally;
+    marks_.shared_count = marks_.shared.Count();
+    supervisor_.NotePeakMemory();
+    return std::move(marks_);
+  }
+
+ private:
+  struct alignas(64) Hand {
+    explicit Hand(Node limit) : work(limit) {}
+    WorkList work;
+    std::vector<Tally> by_class;
+  };
+
+  void Reach(Hand& hand, Node node) {
+    // First, so that another thread never takes the object for a strong one.
+    if (!strong_phase_ && !marks_.live.Contains(node)) [[unlikely]]
+      marks_.only_soft.InsertAtomically(node);
+    if (together_ ? marks_.live.InsertAtomically(node) : marks_.live.Insert(node))
+      return hand.work.Push(node);
+    marks_.shared.InsertAtomically(node);
+  }
+
+  [[gnu::noinline]] void FollowSoft(Hand& hand, Node to) {
+    if (marks_.live.Contains(to) && !marks_.only_soft.Contains(to)) return;
+    if (!strong_phase_) return Reach(hand, to);
+    if (!soft_once_.InsertAtomically(to)) soft_twice_.InsertAtomically(to);
+  }
+
+  [[gnu::noinline]] void MeetClass(Hand& hand, ClassId id) {
+    if (id >= hand.by_class.size()) hand.by_class.resize(heap_.ClassCount());
+    const Node object = heap_.ClassObject(id);
+    if (object == kNoNode) return;
+    Reach(hand, object);
+    marks_.shared.InsertAtomically(object);
+  }
+
+  void Spread() {
+    Crew<Node> crew;
+    supervisor_.Parallel(static_cast<unsigned>(hands_.size()), [&](Supervisor::Hand given) {
+      Hand& hand = hands_[given.index];
+      const auto enter = [&](Node /*node*/, const typename Heap::Object& object) {
+        if (object.class_id >= hand.by_class.size() || hand.by_class[object.class_id].count == 0) [[unlikely]]
+          MeetClass(hand, object.class_id);
+        hand.by_class[object.class_id].Add(object.bytes);
+        return true;
+      };
+      const auto follow = [&](Node /*from*/, Node to, Edge edge) {
+        edge.kind != EdgeKind::kSoft ? Reach(hand, to) : FollowSoft(hand, to);
+      };
+      Pacer pacer(supervisor_);
+      Flood(heap_.ForThread(given.reader), hand.work, pacer, enter, follow, &crew);
+    });
+  }
+
+  const Heap& heap_;
+  Supervisor& supervisor_;
+  Marks marks_;
+  NodeSet soft_once_;  // Referents that were not live when the strong phase met them.
+  NodeSet soft_twice_;
+  std::deque<Hand> hands_;
+  bool together_ = supervisor_.Threads() > 1;
+  bool strong_phase_ = true;
 };
 
 template <HeapGraph Heap>
 Marks Mark(const Heap& heap, Supervisor& supervisor) {
-  Marks marks(heap.NodeLimit());
-  WorkList work(heap.NodeLimit());
-  MappedVector<Node> soft_referents;
-  bool strong_phase = true;
-
-  const auto share = [&](Node node) { marks.shared_count += marks.shared.Insert(node) ? 1 : 0; };
-  const auto reach = [&](Node node) {
-    if (!marks.live.Insert(node)) return share(node);
-    if (!strong_phase) marks.only_soft.Insert(node);
-    work.Push(node);
-  };
-  const auto reach_softly = [&](Node node) {
-    if (!marks.live.Contains(node) || marks.only_soft.Contains(node)) reach(node);
-  };
-  const auto enter = [&](Node /*node*/, const typename Heap::Object& object) {
-    if (object.class_id >= marks.by_class.size()) [[unlikely]]
-      marks.by_class.resize(heap.ClassCount());
-    Tally& tally = marks.by_class[object.class_id];
-    if (tally.count == 0 && heap.ClassObject(object.class_id) != kNoNode) [[unlikely]] {
-      reach(heap.ClassObject(object.class_id));
-      share(heap.ClassObject(object.class_id));
-    }
-    tally.Add(object.bytes);
-    return true;
-  };
-  const auto follow = [&](Node to, Edge edge) {
-    if (edge.kind != EdgeKind::kSoft) {
-      reach(to);
-    } else if (!strong_phase) {
-      reach_softly(to);
-    } else if (!marks.live.Contains(to)) {
-      soft_referents.push_back(to);
-    }
-  };
-
-  for (const Root& root : heap.Roots()) {
-    reach(root.node);
-    share(root.node);
-  }
-  Flood(heap, work, supervisor, enter, follow);
-  strong_phase = false;
-  for (const Node referent : soft_referents) reach_softly(referent);
-  Flood(heap, work, supervisor, enter, follow);
-
-  marks.by_class.resize(heap.ClassCount());
-  supervisor.NotePeakMemory();
-  return marks;
+  return Marker<Heap>(heap, supervisor).Run();
 }
 
 }  // namespace heapcensus

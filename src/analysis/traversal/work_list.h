@@ -32,6 +32,9 @@ class WorkList {
     return true;
   }
 
+  /// Without those in the bitmap.
+  std::size_t size() const { return tail_ - head_; }
+
   /// What PopOldest will give after `distance` others, or kNoNode.
   Node Peek(std::size_t distance) const {
     return head_ + distance < tail_ ? ring_[(head_ + distance) % kCapacity] : kNoNode;

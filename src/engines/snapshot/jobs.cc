@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/analyse.h"
 #include "base/text.h"
-#include "engines/snapshot/helper_supervisor.h"
+#include "engines/snapshot/helper_host.h"
+#include "findings/analyse.h"
 #include "hotspot/heap_scan.h"
 
 namespace heapcensus::snapshot {
@@ -46,24 +46,24 @@ Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell
     std::vector<Node> nodes;
     nodes.reserve(subjects.size());
     for (jobject subject : subjects) nodes.push_back(snapshot.heap.NodeOfHandle(subject));
-    HelperSupervisor supervisor(snapshot, budget);
-    Analysis(snapshot.heap, query, supervisor, nodes).Run();
+    HelperHost host(snapshot, budget);
+    Analysis(snapshot.heap, query, host, nodes).Run();
   }};
 }
 
 Job ScanJob(const Query& query, Budget& budget) {
   const auto scan = [&query, &budget](Snapshot& snapshot) {
     const hotspot::HeapReader& heap = snapshot.heap;
-    HelperSupervisor supervisor(snapshot, budget);
-    std::vector<Tally> tallies = hotspot::ScanHeap(heap, snapshot.plan.spaces.Used(),
-                                                   snapshot.plan.threads.UnusedBuffers(), supervisor);
+    HelperHost host(snapshot, budget);
+    std::vector<Tally> tallies =
+        hotspot::ScanHeap(heap, snapshot.plan.spaces.Used(), snapshot.plan.threads.UnusedBuffers(), host);
     std::vector<ClassInfo> classes;
     classes.reserve(heap.ClassCount());
     for (ClassId id = 0; id < heap.ClassCount(); ++id) classes.push_back(heap.Describe(id));
     tallies.resize(classes.size());
     const ClassTable table(query, std::move(classes), std::move(tallies));
-    supervisor.NotePeakMemory();
-    supervisor.Publish(table.CurrentFindings());
+    host.NotePeakMemory();
+    host.Publish(table.CurrentFindings());
   };
   return {scan, false};
 }

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "analysis/query.h"
 #include "engines/snapshot/job.h"
+#include "findings/query.h"
 #include "jvmti/thread_stacks.h"
 
 namespace heapcensus::snapshot {

@@ -44,7 +44,8 @@ Node ParkedThreads::FindNext() {
     return true;
   };
   Supervisor unsupervised;  // The JVM's process watches the helper's time and memory.
-  Flood(heap_, work_, unsupervised, enter, [&](Node to, Edge /*edge*/) { Reach(to); });
+  Pacer pacer(unsupervised);
+  Flood(heap_, work_, pacer, enter, [&](Node /*from*/, Node to, Edge /*edge*/) { Reach(to); });
 
   while (!found_.empty()) {
     // The JVM's barriers may have moved it since.

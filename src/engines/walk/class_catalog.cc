@@ -52,12 +52,14 @@ void ClassCatalog::Describe(jobject loader, ClassInfo& info) {
   }
   jlong tag = TagOf(*env_, loader);
   if (tag == 0) {
-    loader_labels_.push_back(LoaderLabel(OwnName(loader), ClassName(*env_, jni_.GetObjectClass(loader))));
-    tag = -static_cast<jlong>(loader_labels_.size());
+    const std::string class_name = ClassName(*env_, jni_.GetObjectClass(loader));
+    loaders_.push_back({LoaderLabel(OwnName(loader), class_name), IsJdkLoaderClass(class_name)});
+    tag = -static_cast<jlong>(loaders_.size());
     Check(env_->SetTag(loader, tag), "SetTag");
   }
   info.loader_node = static_cast<Node>(-tag - 1);
-  info.loader = loader_labels_[info.loader_node];
+  info.loader = loaders_[info.loader_node].label;
+  info.of_jdk_loader = loaders_[info.loader_node].is_jdks;
 }
 
 std::string ClassCatalog::OwnName(jobject loader) {

@@ -31,6 +31,11 @@ class ClassCatalog {
   jclass BootClass(std::string_view name) const;
 
  private:
+  struct Loader {
+    std::string label;
+    bool is_jdks;
+  };
+
   void Describe(jobject loader, ClassInfo& info);
   std::string OwnName(jobject loader);
 
@@ -38,8 +43,8 @@ class ClassCatalog {
   OwnedEnv env_;
   GlobalRefs held_;
   std::vector<Entry> entries_;
-  std::optional<jfieldID> loader_name_;     // Null where loaders have no names.
-  std::vector<std::string> loader_labels_;  // Loaders have negative tags.
+  std::optional<jfieldID> loader_name_;  // Null where loaders have no names.
+  std::vector<Loader> loaders_;          // Loaders have negative tags.
 };
 
 }  // namespace heapcensus

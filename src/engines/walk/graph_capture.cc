@@ -52,7 +52,7 @@ class Capture {
       Check(env_.GetClassLoader(entry.handle, &loader), "GetClassLoader");
       if (loader == nullptr) continue;
       hidden_.push_back({node, walk_.Pin(loader), {}});
-      const bool may_unload_alone = entry.info.name.find('/') != std::string::npos;
+      const bool may_unload_alone = IsHiddenName(entry.info.name);
       if (!may_unload_alone) hidden_.push_back({walk_.Pin(loader), node, {}});
     }
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/classes/class_table.h"
 #include "driver/attempt.h"
 #include "driver/budget.h"
 #include "engines/walk/address_table.h"
+#include "findings/class_table.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/classes/class_table.h"
 #include "driver/budget.h"
+#include "findings/class_table.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus {

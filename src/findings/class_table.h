@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/query.h"
-#include "analysis/supervisor.h"
 #include "analysis/tally.h"
+#include "findings/findings.h"
+#include "findings/query.h"
+#include "findings/steps.h"
 #include "graph/heap_graph.h"
 #include "heapcensus/request.h"
 
@@ -31,9 +32,8 @@ class ClassTable {
   /// Their name; the patterns, if they have several.
   std::string SubjectName() const;
 
-  bool wants_retained() const;
-  bool wants_reachable() const { return request_.command == Command::kStats; }
-  bool wants_referrers() const;
+  /// What the query asks for beyond the counts.
+  std::vector<Step> Steps() const;
 
   void SetRetained(std::vector<std::uint64_t> bytes) { retained_ = std::move(bytes); }
   void SetReachable(std::vector<std::uint64_t> bytes) { reachable_ = std::move(bytes); }
@@ -45,14 +45,10 @@ class ClassTable {
  private:
   void MatchClasses(bool class_may_load_later);
   void ChooseRows();
-  bool lists_all() const {
-    return request_.command == Command::kHistogram || request_.command == Command::kSuspects;
-  }
   ClassRow Row(ClassId id) const;
 
+  const Query& query_;
   const Request& request_;
-  bool wants_all_rows_;
-  std::uint64_t max_rows_;
   std::vector<ClassInfo> classes_;
   std::vector<Tally> tallies_;
   std::vector<bool> matched_;

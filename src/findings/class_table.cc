@@ -1,4 +1,4 @@
-#include "analysis/classes/class_table.h"
+#include "findings/class_table.h"
 
 #include <algorithm>
 #include <map>
@@ -6,21 +6,25 @@
 #include <tuple>
 
 #include "base/failure.h"
+#include "base/java_names.h"
 #include "request/class_pattern.h"
 
 namespace heapcensus {
 namespace {
 
-/// Loaders with one label become `label#1`, `label#2`, and so on.
+/// Loaders with one label become `label#1`, `label#2`, and so on. The JDK's own keep theirs.
 void NumberLoaders(std::vector<ClassInfo>& classes) {
   std::map<std::string, std::map<Node, std::size_t>> numbers;
   for (const ClassInfo& info : classes) {
+    if (info.of_jdk_loader) continue;
     auto& loaders = numbers[info.loader];
     loaders.emplace(info.loader_node, loaders.size() + 1);
   }
   for (ClassInfo& info : classes) {
+    if (info.of_jdk_loader) continue;
     const auto& loaders = numbers.at(info.loader);
-    if (loaders.size() > 1) info.loader += fmt::format("#{}", loaders.at(info.loader_node));
+    if (loaders.size() > 1 || IsJdkLoaderLabel(info.loader))
+      info.loader += fmt::format("#{}", loaders.at(info.loader_node));
   }
 }
 
@@ -54,9 +58,8 @@ void RefuseUnknownClasses(const Query& query, std::vector<ClassInfo> classes) {
 
 ClassTable::ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
                        std::optional<ClassId> subject)
-    : request_(query.request),
-      wants_all_rows_(query.wants_all_rows),
-      max_rows_(query.max_rows),
+    : query_(query),
+      request_(query.request),
       classes_(std::move(classes)),
       tallies_(std::move(tallies)),
       matched_(classes_.size()) {
@@ -85,7 +88,7 @@ void ClassTable::ChooseRows() {
   const std::vector<ClassPattern> include(request_.include.begin(), request_.include.end());
   const std::vector<ClassPattern> exclude(request_.exclude.begin(), request_.exclude.end());
   for (ClassId id = 0; id < classes_.size(); ++id) {
-    if (lists_all() ? tallies_[id].count == 0 : !matched_[id]) continue;
+    if (ListsAllClasses(request_.command) ? tallies_[id].count == 0 : !matched_[id]) continue;
     const std::string& name = classes_[id].name;
     if ((include.empty() || AnyMatches(include, name)) && !AnyMatches(exclude, name)) {
       rows_.push_back(id);
@@ -106,7 +109,7 @@ std::vector<ClassId> ClassTable::Shown() const {
            std::forward_as_tuple(weight(a), tallies_[a].bytes, classes_[b].name, classes_[b].loader, b);
   });
   if (request_.top != 0 && shown.size() > request_.top) shown.resize(request_.top);
-  if (shown.size() > max_rows_) shown.resize(max_rows_);
+  if (shown.size() > query_.max_rows) shown.resize(query_.max_rows);
   return shown;
 }
 
@@ -116,16 +119,9 @@ std::vector<bool> ClassTable::Subject() const {
   return subject;
 }
 
-bool ClassTable::wants_retained() const {
-  const bool shows_them = lists_all() || request_.command == Command::kStats;
-  return !request_.shallow && !rows_.empty() && (shows_them || request_.sort == Sort::kRetained);
-}
-
-bool ClassTable::wants_referrers() const {
-  const bool shows_them = request_.command == Command::kReferrers || (lists_all() && request_.depth > 0);
-  const bool has_subject =
-      request_.classes.empty() ? !rows_.empty() : std::count(matched_.begin(), matched_.end(), true) > 0;
-  return !request_.shallow && shows_them && has_subject;
+std::vector<Step> ClassTable::Steps() const {
+  return StepsOf(query_, !rows_.empty(),
+                 request_.classes.empty() ? !rows_.empty() : std::ranges::count(matched_, true) > 0);
 }
 
 std::string ClassTable::SubjectName() const {
@@ -161,8 +157,8 @@ Findings ClassTable::CurrentFindings(Findings findings) const {
     is_shown[id] = true;
     census.classes.push_back(Row(id));
   }
-  findings.rows_cut = rows_.size() > max_rows_ && (request_.top == 0 || request_.top > max_rows_);
-  if (wants_all_rows_ && rows_.size() <= max_rows_) findings.all_rows.emplace();
+  findings.rows_cut = rows_.size() > query_.max_rows && (request_.top == 0 || request_.top > query_.max_rows);
+  if (query_.wants_all_rows && rows_.size() <= query_.max_rows) findings.all_rows.emplace();
   for (const ClassId id : rows_) {
     if (!is_shown[id]) AddRow(census.rest, tallies_[id]);
     if (findings.all_rows) findings.all_rows->push_back(Row(id));
@@ -170,9 +166,6 @@ Findings ClassTable::CurrentFindings(Findings findings) const {
   census.filtered = filtered_;
   census.referrers = referrers_;
 
-  if (wants_retained() && !retained_) findings.missing.emplace_back("retained sizes");
-  if (wants_reachable() && !reachable_) findings.missing.emplace_back("reachable sizes");
-  if (wants_referrers() && !referrers_) findings.missing.emplace_back("referrers");
   return findings;
 }
 

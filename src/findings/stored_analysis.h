@@ -1,13 +1,13 @@
 #pragma once
 
-#include "analysis/query.h"
-#include "analysis/supervisor.h"
+#include "findings/host.h"
+#include "findings/query.h"
 #include "graph/stored_graph.h"
 
 namespace heapcensus {
 
 /// Runs an Analysis on a StoredGraph. That is slow to compile, so every caller shares this one copy.
-void AnalyseStoredGraph(const StoredGraph& graph, const Query& query, Supervisor& supervisor,
+void AnalyseStoredGraph(const StoredGraph& graph, const Query& query, Host& host,
                         std::vector<Node> subjects = {});
 
 }  // namespace heapcensus

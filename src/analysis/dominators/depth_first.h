@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/dominators/order.h"
 #include "analysis/traversal/live_heap.h"
 
 namespace heapcensus {
@@ -18,7 +19,7 @@ class DepthFirst {
   struct Frame {
     Node node : 40;
     std::uint64_t waiting : 24;  // How many of the entries on top of `waiting_` are its own.
-    std::uint32_t number;
+    Preorder number;
     std::uint32_t position;  // Of its next batch of edges.
     Payload payload;
   };
@@ -41,7 +42,7 @@ class DepthFirst {
   Frame& operator[](std::uint32_t index) { return frames_[index]; }
 
   /// The deepest frame that was entered no later than the object with that number.
-  std::uint32_t FrameAtOrAbove(std::uint32_t number) const {
+  std::uint32_t FrameAtOrAbove(Preorder number) const {
     const Frame* after = std::partition_point(frames_.begin(), frames_.end(),
                                               [&](const Frame& f) { return f.number <= number; });
     return static_cast<std::uint32_t>(after - frames_.begin() - 1);
@@ -76,7 +77,8 @@ class DepthFirst {
     const bool shared = live_.marks.shared.Contains(node);
     if (shared && !entered_.Insert(node)) return visitor.Meet(node);
     pacer_.Step();
-    frames_.push_back({node & kNodeMask, 0, ++last_number_, 0, {}});
+    last_number_ = Next(last_number_);
+    frames_.push_back({node & kNodeMask, 0, last_number_, 0, {}});
     const auto object = live_.heap.Read(node);
     visitor.Enter(object, edge, shared);
     Expand(object, visitor);
@@ -104,7 +106,7 @@ class DepthFirst {
   Pacer pacer_;
   MappedVector<Frame> frames_;
   MappedVector<Waiting> waiting_;
-  std::uint32_t last_number_ = 0;
+  Preorder last_number_{};
 };
 
 }  // namespace heapcensus

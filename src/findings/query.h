@@ -18,8 +18,9 @@ enum class ObjectQuery {
 struct Query {
   Request request;
   bool class_may_load_later = false;
-  bool wants_suspects = false;  ///< Whatever the command.
-  bool wants_all_rows = false;  ///< In Findings, to compare a later report with.
+  bool wants_suspects = false;   ///< Whatever the command.
+  bool wants_all_rows = false;   ///< In Findings, to compare a later report with.
+  bool only_essentials = false;  ///< The JVM waits meanwhile, so the table of classes gets only counts.
   ObjectQuery about_objects = ObjectQuery::kNone;
   /// How many rows the memory budget allows in a list of classes.
   std::uint64_t max_rows = std::numeric_limits<std::uint64_t>::max();

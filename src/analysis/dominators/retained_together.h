@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "analysis/traversal/live_heap.h"
+
+namespace heapcensus {
+
+/// What would go if all of `members` went, by class: the heap is marked again, around them.
+template <HeapGraph Heap>
+std::vector<Tally> RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
+  NodeSet& seen = members;
+  std::vector<Tally> gone = live.marks.by_class;
+  std::mutex mutex;
+  Crew<Node> crew;
+  live.supervisor.Parallel(live.supervisor.Threads(), [&](Supervisor::Hand hand) {
+    WorkList work(live.heap.NodeLimit());
+    std::vector<Tally> left(live.classes.size());
+    const auto follow = [&](Node /*from*/, Node to, Edge edge) {
+      if (live.marks.InGraph(to, edge) && seen.InsertAtomically(to)) work.Push(to);
+    };
+    const auto enter = [&](Node node, const typename Heap::Object& object) {
+      if (left[object.class_id].count == 0 && live.ClassObject(object.class_id) != kNoNode) [[unlikely]]
+        follow(node, live.ClassObject(object.class_id), {});
+      left[object.class_id].Add(object.bytes);
+      return true;
+    };
+    if (hand.index == 0) {
+      for (const Root& root : live.heap.Roots()) follow(kNoNode, root.node, {});
+    }
+    Pacer pacer(live.supervisor);
+    Flood(live.heap.ForThread(hand.reader), work, pacer, enter, follow, &crew);
+    const std::lock_guard lock(mutex);
+    for (ClassId id = 0; id < left.size(); ++id)
+      gone[id] = {gone[id].count - left[id].count, gone[id].bytes - left[id].bytes};
+  });
+  return gone;
+}
+
+}  // namespace heapcensus

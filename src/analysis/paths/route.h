@@ -1,0 +1,64 @@
+// Paths as the analysis knows them. A report has them as text, in a RootPath.
+
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/labels.h"
+#include "graph/heap_graph.h"
+
+namespace heapcensus {
+
+/// One reference, and the object that it leads to.
+struct Hop {
+  Link link;
+  Type type;
+  std::vector<Link> repeats = {};  ///< These lead on, any number of times, to another object of that type.
+};
+
+/// Where a path starts.
+struct Origin {
+  enum class Kind : std::uint8_t { kStatic, kStack, kRoot };
+
+  Kind kind = Kind::kStatic;
+  RootKind root = RootKind::kJvm;  ///< For kRoot.
+
+  bool is_thread() const { return kind == Kind::kRoot && root == RootKind::kThread; }
+  auto operator<=>(const Origin&) const = default;
+};
+
+struct Route {
+  Origin origin;
+  std::string method;                ///< For a stack, where it is known.
+  std::vector<std::string> threads;  ///< The first few names.
+  std::uint64_t thread_count = 0;
+  bool more_threads = false;  ///< The count is from a sample.
+  bool soft = false;
+  std::vector<Hop> hops;  ///< Never empty. The first has no link, unless that is a static field.
+};
+
+/// The objects whose paths have one shape.
+struct HeldRoute {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  Route route;
+};
+
+struct Routes {
+  std::uint64_t count = 0;  ///< This and the next two cover the routes that are not listed too.
+  std::uint64_t bytes = 0;
+  std::uint64_t route_count = 0;
+  std::vector<HeldRoute> listed;  ///< Most bytes first.
+};
+
+/// Whether two routes are the same, their threads aside.
+inline bool SameShape(const Route& a, const Route& b) {
+  return a.origin == b.origin && a.method == b.method &&
+         std::ranges::equal(a.hops, b.hops,
+                            [](const Hop& x, const Hop& y) { return x.link == y.link && x.type == y.type; });
+}
+
+}  // namespace heapcensus

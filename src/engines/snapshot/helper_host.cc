@@ -1,0 +1,140 @@
+#include "engines/snapshot/helper_host.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <exception>
+#include <list>
+#include <thread>
+#include <utility>
+
+#include "base/failure.h"
+#include "engines/snapshot/fault_hook.h"
+#include "system/proc_file.h"
+
+namespace heapcensus::snapshot {
+namespace {
+
+// Two steps may run at once, and each of their threads needs a reader.
+constexpr unsigned kMostThreads = hotspot::kMostReaders / 2;
+
+// A thread's list of work may take a bit for each place in the heap.
+constexpr std::uint64_t kHeapBytesPerThreadByte = 64;
+
+thread_local unsigned own_reader = 0;
+
+/// Not std::thread: after a fork, libc takes the stacks of the JVM's threads for spare ones, and would reuse
+/// or unmap the one on which the request lives.
+class HelperThread {
+ public:
+  explicit HelperThread(std::function<void()> work)
+      : work_(std::move(work)), stack_(1 << 20, Pages::kSparse) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return;
+    started_ = pthread_attr_setstack(&attributes, stack_.data(), stack_.bytes()) == 0 &&
+               pthread_create(&thread_, &attributes, Main, this) == 0;
+    pthread_attr_destroy(&attributes);
+  }
+
+  /// Does the work here if no thread could be started.
+  Status Finish() {
+    if (started_) {
+      pthread_join(thread_, nullptr);
+    } else {
+      Main(this);
+    }
+    return status_;
+  }
+
+ private:
+  static void* Main(void* data) {
+    auto& self = *static_cast<HelperThread*>(data);
+    self.status_ = Guarded(self.work_);
+    return nullptr;
+  }
+
+  std::function<void()> work_;
+  MappedMemory stack_;
+  pthread_t thread_{};
+  bool started_ = false;
+  Status status_;
+};
+
+}  // namespace
+
+HelperHost::HelperHost(Snapshot& snapshot, const Budget& budget) : snapshot_(snapshot), budget_(budget) {
+  const std::uint64_t bitmap = hotspot::BytesIn(snapshot.plan.spaces.Used()) / kHeapBytesPerThreadByte + 1;
+  const std::uint64_t affordable =
+      std::clamp<std::uint64_t>(budget.memory_bytes() / bitmap / 2, 1, kMostThreads);
+  threads_ = std::min(budget.Threads(), static_cast<unsigned>(affordable));
+}
+
+void HelperHost::Poll() {
+  if (!throttle_) return;
+  std::unique_lock lock(mutex_);
+  const Clock::time_point start = throttle_->NextStart();
+  lock.unlock();
+  std::this_thread::sleep_until(start);
+}
+
+void HelperHost::Parallel(unsigned threads, const std::function<void(Hand)>& work) {
+  std::mutex failing;
+  std::exception_ptr failure;
+  const auto run = [&](Hand hand) {
+    try {
+      work(hand);
+    } catch (...) {
+      const std::lock_guard lock(failing);
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  std::list<HelperThread> others;
+  for (unsigned index = 1; index < threads; ++index) {
+    others.emplace_back([&, index] {
+      std::unique_lock lock(mutex_);
+      unsigned reader = 1;
+      while (!busy_readers_.insert(reader).second) ++reader;
+      lock.unlock();
+      const unsigned before = std::exchange(own_reader, reader);
+      run({index, reader});
+      own_reader = before;
+      lock.lock();
+      busy_readers_.erase(reader);
+    });
+  }
+  run({0, own_reader});
+  Status status;
+  for (HelperThread& other : others) {
+    if (const Status ending = other.Finish(); !ending.ok()) status = ending;
+  }
+  if (failure) std::rethrow_exception(failure);
+  ThrowIfFailed(status);
+}
+
+std::uint64_t HelperHost::Measure() {
+  const std::uint64_t used = ExclusiveBytes(getpid()).value_or(0);
+  snapshot_.outbox.SendPeak(used);
+  return used;
+}
+
+std::uint64_t HelperHost::SpareBytes() {
+  return budget_.memory_bytes() - std::min(budget_.memory_bytes(), Measure());
+}
+
+void HelperHost::RequireMemory(std::uint64_t more_bytes, std::string_view what) {
+  budget_.RequireMemory(Measure() + more_bytes, what);
+}
+
+void HelperHost::Marked(const NodeSet& live, Reads reads) {
+  snapshot_.heap.KeepOnly(live, reads == Reads::kArrayContentsToo);
+  ReachStage(Stage::kCounted, snapshot_.layout);
+}
+
+void HelperHost::Publish(const Findings& findings) {
+  Findings noted = findings;
+  noted.notes.insert(noted.notes.begin(), snapshot_.notes.begin(), snapshot_.notes.end());
+  snapshot_.outbox.Send(noted);
+}
+
+}  // namespace heapcensus::snapshot

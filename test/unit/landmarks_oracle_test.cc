@@ -1,0 +1,174 @@
+// The search for suspects in little memory, against brute force: on several threads, with so short a queue
+// that most of the heap is flooded, and with nodes that are spread out as a JVM's addresses are.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/leaks/suspect_search.h"
+#include "test/unit/oracle.h"
+
+namespace heapcensus::test {
+namespace {
+
+class SpreadHeap {
+ public:
+  using Object = StoredGraph::Object;
+
+  SpreadHeap(const StoredGraph& graph, Node base) : graph_(graph), base_(base) {
+    for (const Root& root : graph.Roots()) roots_.push_back({Out(root.node), root.kind});
+    for (const SideEdges::Entry& local : graph.Stacks())
+      stacks_.Add(Out(local.from), Out(local.to), local.edge);
+    stacks_.Sort();
+  }
+
+  Node Out(Node node) const { return node == kNoNode ? kNoNode : base_ + node * 4 + node % 2; }
+  Node In(Node node) const { return (node - base_) / 4; }
+
+  Node NodeLimit() const { return Out(graph_.NodeLimit()); }
+  static unsigned SpareNodeBits() { return 1; }
+  std::span<const Root> Roots() const { return roots_; }
+  const SideEdges& Stacks() const { return stacks_; }
+  void Prefetch(Node /*node*/) const {}
+  Object Read(Node node) const { return graph_.Read(In(node)); }
+  bool IsClassObject(const Object& object) const { return graph_.IsClassObject(object); }
+  ClassId ClassCount() const { return graph_.ClassCount(); }
+  Node ClassObject(ClassId id) const { return Out(graph_.ClassObject(id)); }
+  std::string FieldName(Node node, Edge edge) const { return graph_.FieldName(In(node), edge); }
+  std::string ThreadName(Node node) const { return graph_.ThreadName(In(node)); }
+  const SpreadHeap& ForThread(unsigned /*thread*/) const { return *this; }
+
+  ClassInfo Describe(ClassId id) const {
+    ClassInfo info = graph_.Describe(id);
+    info.loader_object = Out(info.loader_object);
+    return info;
+  }
+
+  std::uint32_t ForEachEdge(const Object& object, std::uint32_t from,
+                            const std::function<void(Node, Edge)>& on_edge) const {
+    return graph_.ForEachEdge(object, from, [&](Node to, Edge edge) { on_edge(Out(to), edge); });
+  }
+
+ private:
+  const StoredGraph& graph_;
+  Node base_;
+  std::vector<Root> roots_;
+  SideEdges stacks_;
+};
+
+struct SpreadAndMarked {
+  explicit SpreadAndMarked(const StoredGraph& graph, Node base = 0)
+      : heap(graph, base), marks(Mark(heap, host)), live(heap, marks, Classes(), host) {}
+
+  const std::vector<ClassInfo>& Classes() {
+    for (ClassId id = 0; id < heap.ClassCount(); ++id) classes.push_back(heap.Describe(id));
+    return classes;
+  }
+
+  Recorder host;
+  SpreadHeap heap;
+  Marks marks;
+  std::vector<ClassInfo> classes;
+  LiveHeap<SpreadHeap> live;
+};
+
+constexpr SkeletonLimits kCramped{4, 256};
+
+void CheckSkeleton(const Skeleton& skeleton, const SpreadHeap& heap, const Oracle& oracle) {
+  for (Skeleton::Index at = 0; at < skeleton.size(); ++at) {
+    const Skeleton::Joint& joint = skeleton[at];
+    if (joint.parent == Skeleton::kNoJoint) continue;
+    const Node from = heap.In(skeleton[joint.parent].node);
+    const Node to = heap.In(joint.node);
+    // Within a list of one class, links are left out without a mark.
+    if (joint.role != Skeleton::Role::kChild ||
+        oracle.model().class_of[from] == oracle.model().class_of[to]) {
+      EXPECT_TRUE(oracle.ReachedFrom(from).contains(to)) << from << " to " << to;
+    } else {
+      EXPECT_TRUE(std::ranges::any_of(oracle.links(), [&](const Arrow& real) {
+        return real.from == from && real.to == to && real.edge.kind == joint.kind;
+      }));
+    }
+  }
+}
+
+TEST(Oracle, ASkeletonFindsEveryTargetByRealPaths) {
+  ForRandomGraphs(400, [](const StoredGraph& graph, const Oracle& oracle) {
+    SpreadAndMarked marked(graph);
+    std::vector<Node> targets;
+    for (const Node node : oracle.live()) {
+      if (node % 3 == 0) targets.push_back(marked.heap.Out(node));
+    }
+    const Skeleton skeleton = SkeletonSearch(marked.live, kCramped).To(targets);
+    for (const Node node : targets) EXPECT_NE(skeleton.Find(node), Skeleton::kNoJoint) << node;
+    CheckSkeleton(skeleton, marked.heap, oracle);
+  });
+}
+
+TEST(Oracle, LandmarksRetainExactlyWhatGoesWithThem) {
+  int checked = 0;
+  ForRandomGraphs(600, [&](const StoredGraph& graph, const Oracle& oracle) {
+    SpreadAndMarked marked(graph, checked % 50 == 0 ? Node{1} << 33 : 0);
+    const Skeleton skeleton =
+        SkeletonSearch(marked.live, checked % 2 == 0 ? kCramped : SkeletonLimits{}).ToSamples();
+    const Landmarks landmarks(marked.live, skeleton);
+    RetainerTree tree({});
+    LandmarkGrouper(marked.live, skeleton, landmarks, tree).Fill();
+    tree.Finish();
+    ASSERT_EQ(tree[RetainerTree::kTop].retained.bytes, oracle.Bytes(oracle.live()));
+    const std::function<void(RetainerTree::Id)> check = [&](RetainerTree::Id id) {
+      if (tree[id].is_large) {
+        EXPECT_EQ(tree[id].retained.bytes, oracle.Bytes(oracle.RetainedBy({marked.heap.In(tree[id].first)})));
+        ++checked;
+      }
+      for (const RetainerTree::Id child : tree.Children(id)) check(child);
+    };
+    check(RetainerTree::kTop);
+  });
+  EXPECT_GT(checked, 1000);
+}
+
+TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {
+  ForRandomGraphs(400, [](const StoredGraph& graph, const Oracle& oracle) {
+    if (oracle.live().size() > 60) return;
+    const std::uint64_t total = oracle.Bytes(oracle.live());
+    std::set<std::pair<std::string, std::uint64_t>> alone;
+    for (const Node node : oracle.live())
+      alone.emplace(NameOf(oracle.model().class_of[node]), oracle.Bytes(oracle.RetainedBy({node})));
+    SpreadAndMarked marked(graph);
+    const std::vector<SuspectFacts> suspects =
+        SuspectSearch(marked.live, {}).Run(Grouping::kByLandmarks).suspects;
+    EXPECT_TRUE(!suspects.empty() ||
+                std::ranges::none_of(alone, [&](const auto& each) { return each.second * 10 > total; }));
+    for (const SuspectFacts& suspect : suspects) {
+      EXPECT_GT(suspect.retained.bytes * 10, total);
+      EXPECT_EQ(suspect.route.hops.back().type, suspect.type);
+      if (suspect.count == 1) {
+        EXPECT_TRUE(alone.contains(
+            {suspect.type.is_class_object ? "java.lang.Class" : suspect.type.name, suspect.retained.bytes}));
+      }
+    }
+  });
+}
+
+TEST(Oracle, SeveralObjectsRetainWhatGoesWithThemAll) {
+  ForRandomGraphs(400, [](const StoredGraph& graph, const Oracle& oracle) {
+    SpreadAndMarked marked(graph);
+    NodeSet members = marked.live.NewSet();
+    for (const Node node : oracle.Instances(1)) members.Insert(marked.heap.Out(node));
+    std::uint64_t bytes = 0;
+    for (const Tally& tally : RetainedTogether(marked.live, std::move(members))) bytes += tally.bytes;
+    EXPECT_EQ(bytes, oracle.Retained(1));
+  });
+}
+
+}  // namespace
+
+}  // namespace heapcensus::test
