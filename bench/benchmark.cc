@@ -261,15 +261,19 @@ void PodRow(test::FullPod pod) {
   fmt::print("\n");
 }
 
+/// Every so many rows of the matrix. All of them take over an hour.
+template <unsigned kStride>
 void Pods() {
   fmt::print(
       "| Pod | Heap | Collector | Shape | Out of memory | Threshold | Attach "
       "|\n|--:|--:|---|---|---|---|---|\n");
+  unsigned row = 0;
   for (const unsigned mib : {512U, 1024U}) {
     for (const unsigned percent : {75U, 80U, 90U}) {
       for (const char* collector : {"G1", "Serial"}) {
-        for (const char* shape : {"hashmap", "linkedmap", "list", "queue", "parents"})
-          PodRow({mib, percent, collector, shape, {}});
+        for (const char* shape : {"hashmap", "linkedmap", "list", "queue", "parents"}) {
+          if (row++ % kStride == 0) PodRow({mib, percent, collector, shape, {}});
+        }
       }
     }
   }
@@ -310,8 +314,8 @@ void Zgc() {
 }
 
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm", "busy",  "stacks", "idle", "zgc",
-                                  "leaks", "huge",     "cores", "pods",   "hooks"};
+  const std::set<std::string> all{"heaps", "visualvm", "busy",  "stacks", "idle",      "zgc",
+                                  "leaks", "huge",     "cores", "pods",   "some-pods", "hooks"};
   if (sections.empty()) sections = all;
   if (!std::includes(all.begin(), all.end(), sections.begin(), sections.end())) {
     throw std::invalid_argument(fmt::format("the sections are {}", fmt::join(all, ", ")));
@@ -327,7 +331,8 @@ void Main(std::set<std::string> sections) {
                                   {"leaks", &Leaks},
                                   {"huge", &Huge},
                                   {"cores", &Cores},
-                                  {"pods", &Pods},
+                                  {"pods", &Pods<1>},
+                                  {"some-pods", &Pods<6>},
                                   {"hooks", &Hooks}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");

@@ -101,14 +101,16 @@ class Visit {
  private:
   /// Whether the JVM's user finds the very same file under our path.
   bool SeesLibrary(const Descriptor& root) const {
-    const Descriptor theirs(openat(root.get(), library_path_.c_str() + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    const fs::path path = library_path_;
+    const Descriptor folder = OpenFolderBelow(root, path.parent_path());
+    const Descriptor theirs(openat(folder.get(), path.filename().c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct stat a {};
     struct stat b {};
     if (fstat(theirs.get(), &a) != 0 || fstat(library_.get(), &b) != 0 || a.st_dev != b.st_dev ||
         a.st_ino != b.st_ino)
       return false;
     return Descriptor(
-               openat(root.get(), library_path_.c_str() + 1, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))
+               openat(folder.get(), path.filename().c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))
         .valid();
   }
 
@@ -171,11 +173,18 @@ class Visit {
 std::vector<Report> AskJvm(const JvmProcess& jvm, const std::string& request) {
   Waiting waiting(fmt::format("Asking {} (pid {})", jvm.main, jvm.pid), &jvm, TimeoutOf(request));
   waiting.ThrowIfJvmCannotAnswer();
-  if (const std::optional<fs::path> path = jvm.ControlSocket()) {
+  if (const std::optional<fs::path> path = jvm.Marked(kSocketMarker)) {
     const Descriptor folder = OpenFolderOf(jvm, path->parent_path());
     const AsJvmUser user(jvm);
     const Descriptor socket = ConnectToJvm(jvm, folder, path->filename());
     if (socket.valid()) return Converse(socket, request, waiting);
+  }
+  if (const std::optional<std::string> name = jvm.Marked(kStandbyMarker)) {
+    // From another network namespace, the name leads nowhere or to someone else.
+    const AsJvmUser user(jvm);
+    const Descriptor socket = ConnectToAbstract(*name);
+    const std::optional<ucred> peer = socket.valid() ? PeerOf(socket) : std::nullopt;
+    if (peer && peer->pid == jvm.pid) return Converse(socket, request, waiting);
   }
   return Visit(jvm, waiting).Ask(request);
 }

@@ -119,7 +119,11 @@ Descriptor Attach::StartListener() {
     throw Failure(kUnreachable, "cannot signal JVM {}: {}; run heapcensus as its user", jvm_.pid,
                   ErrnoText(errno));
   }
-  for (const Clock::time_point start = Clock::now(); Since(start) < kListenerPatience;) {
+  // A JVM in one full collection after another needs longer. Then Waiting gives up, at the timeout.
+  const auto is_working = [&, before = jvm_.ProcessorTime()](Clock::time_point start) {
+    return jvm_.ProcessorTime() - before > Since(start) / 4;
+  };
+  for (const Clock::time_point start = Clock::now(); Since(start) < kListenerPatience || is_working(start);) {
     if (Descriptor socket = Connect(); socket.valid()) return socket;
     waiting_.Tick(-1);
   }

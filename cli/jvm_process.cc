@@ -11,9 +11,9 @@
 
 #include "base/text.h"
 #include "cli/errors.h"
-#include "control/protocol.h"
 #include "request/class_pattern.h"
 #include "system/proc_file.h"
+#include "system/throttle.h"
 
 namespace heapcensus::cli {
 namespace {
@@ -176,8 +176,8 @@ bool JvmProcess::AnswersQuit() const {
   return dispatches || (!named && name == "java" && threads > 4);
 }
 
-std::optional<std::string> JvmProcess::ControlSocket() const {
-  const std::string prefix = fmt::format("/memfd:{}", kSocketMarker);
+std::optional<std::string> JvmProcess::Marked(std::string_view marker) const {
+  const std::string prefix = fmt::format("/memfd:{}", marker);
   for (const std::string& descriptor :
        agents.empty() ? std::vector<std::string>() : FolderEntries(ProcPath("fd"))) {
     std::error_code gone;
@@ -185,6 +185,11 @@ std::optional<std::string> JvmProcess::ControlSocket() const {
     if (link.starts_with(prefix)) return std::string(Undeleted(link).substr(prefix.size()));
   }
   return std::nullopt;
+}
+
+Millis JvmProcess::ProcessorTime() const {
+  clockid_t clock{};
+  return clock_getcpuclockid(pid, &clock) == 0 ? heapcensus::ProcessorTime(clock) : Millis::zero();
 }
 
 bool JvmProcess::HasEnded() const {

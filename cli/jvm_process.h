@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
+
 namespace heapcensus::cli {
 
 /// What /proc tells about a process. Reading it disturbs nothing.
@@ -29,10 +31,11 @@ struct JvmProcess {
   bool HasFlag(std::string_view flag) const;
   /// Whether HotSpot is there to take a QUIT. Otherwise, the signal could end the process.
   bool AnswersQuit() const;
-  /// The path of its agent's control socket, as it sees it.
-  std::optional<std::string> ControlSocket() const;
+  /// What its agent has published under a marker of control/protocol.h, such as its socket's path.
+  std::optional<std::string> Marked(std::string_view marker) const;
   bool SharesOurFiles() const;
   bool HasEnded() const;
+  Millis ProcessorTime() const;
   bool IsOutOfDescriptors() const;
 };
 

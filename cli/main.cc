@@ -9,6 +9,7 @@
 #include "cli/manual.h"
 #include "cli/present.h"
 #include "cli/saved.h"
+#include "control/protocol.h"
 #include "output/diagnostics.h"
 #include "request/grammar.h"
 
@@ -22,10 +23,10 @@ void List(const Arguments& arguments) {
   if (jvms.empty()) return Diagnose("no JVM is running, as far as this user and this container can see");
   std::string text = fmt::format("{:>7}  {:>6}  {:<6}  {}\n", "PID", "UID", "AGENT", "MAIN");
   for (const JvmProcess& jvm : jvms) {
-    const char* agent = !jvm.readable         ? "?"
-                        : jvm.ControlSocket() ? "socket"
-                        : jvm.agents.empty()  ? "-"
-                                              : "loaded";
+    const char* agent = !jvm.readable               ? "?"
+                        : jvm.Marked(kSocketMarker) ? "socket"
+                        : jvm.agents.empty()        ? "-"
+                                                    : "loaded";
     text += fmt::format("{:>7}  {:>6}  {:<6}  {}{}\n", jvm.pid, jvm.uid, agent, Printable(jvm.main),
                         jvm.own_pid == jvm.pid ? "" : fmt::format(" (pid {} in its container)", jvm.own_pid));
   }

@@ -16,27 +16,13 @@
 namespace heapcensus::cli {
 namespace {
 
-bool WantsColour() {
+Display DisplayOfStdout() {
+  if (isatty(STDOUT_FILENO) != 1) return Display::kFile;
   const auto variable = [](const char* name) {
     return std::string_view(std::getenv(name) != nullptr ? std::getenv(name) : "");
   };
-  return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-}
-
-/// A name in a report can start no line, so it cannot choose a colour.
-std::string Coloured(std::string_view text) {
-  std::string out;
-  bool after_gap = true;
-  for (const std::string_view line : Lines(text)) {
-    const char* style = line.starts_with("WARNING")                                                ? "1;33"
-                        : line.starts_with("Suspect ") || line.ends_with("<-- the failing thread") ? "1;31"
-                        : line.starts_with("Note ") || line.starts_with("End of heapcensus")       ? "2"
-                        : after_gap && !line.empty()                                               ? "1"
-                                                                                                   : nullptr;
-    out += style == nullptr ? std::string(line) + '\n' : fmt::format("\x1b[{}m{}\x1b[0m\n", style, line);
-    after_gap = line.empty();
-  }
-  return out;
+  return variable("NO_COLOR").empty() && variable("TERM") != "dumb" ? Display::kColourTerminal
+                                                                    : Display::kTerminal;
 }
 
 /// `%n` is the first number that no file has.
@@ -49,14 +35,17 @@ std::string PathOf(const Request& request, std::int64_t pid) {
   }
 }
 
-/// The sinks' messages are written for the agent.
 std::unique_ptr<Output> Open(const Request& request, const std::string& path) {
   auto output = OpenDestination(request, path);
-  if (output.ok()) return std::move(*output);
-  std::string message = output.status().message();
-  ReplaceAll(message, "the JVM's user", "this user");
-  ReplaceAll(message, ", as the JVM sees it", "");
-  throw Failure(output.status().code(), "{}", message);
+  ThrowIfFailed(output.status());
+  return std::move(*output);
+}
+
+std::string Appended(const std::vector<Report>& reports, Format format, Display display) {
+  std::string text;
+  for (const Report& report : reports)
+    text += (format == Format::kText && !text.empty() ? "\n" : "") + FormatReport(report, format, display);
+  return text;
 }
 
 }  // namespace
@@ -80,9 +69,8 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
   const Format format = FormatOf(request);
   std::string text;
   if (Appends(format)) {
-    for (const Report& report : reports) {
-      text += (format == Format::kText && !text.empty() ? "\n" : "") + FormatReport(report, format);
-    }
+    text =
+        Appended(reports, format, Lowercase(request.file) == "stdout" ? DisplayOfStdout() : Display::kFile);
   } else {
     const auto last =
         std::find_if(reports.rbegin(), reports.rend(), [](const Report& r) { return r.has_census; });
@@ -90,8 +78,7 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
       Diagnose(fmt::format("{} holds one report, so this is the last of {}", NameOf(format), reports.size()));
     text = FormatReport(last == reports.rend() ? reports.back() : *last, format);
   }
-  if (Lowercase(request.file) == "stdout")
-    return Print(format == Format::kText && WantsColour() ? Coloured(text) : text);
+  if (Lowercase(request.file) == "stdout") return Print(text);
 
   const std::string path = PathOf(request, pid);
   const Status status = Guarded([&] {

@@ -50,7 +50,11 @@ AsJvmUser::~AsJvmUser() {
 }
 
 Descriptor OpenFolderOf(const JvmProcess& jvm, const std::string& path) {
-  Descriptor folder(open(jvm.ProcPath("root").c_str(), kFolder));
+  return OpenFolderBelow(Descriptor(open(jvm.ProcPath("root").c_str(), kFolder)), path);
+}
+
+Descriptor OpenFolderBelow(const Descriptor& root, const std::string& path) {
+  Descriptor folder(fcntl(root.get(), F_DUPFD_CLOEXEC, 0));
   if (!folder.valid()) return folder;
   if (Descriptor found = OpenInRoot(folder, path); found.valid()) return found;
   for (const std::string_view name : Split(path, '/')) {

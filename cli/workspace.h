@@ -24,6 +24,9 @@ class AsJvmUser {
 /// Opens a folder as the JVM sees it. Its symbolic links cannot lead out of its own root. Invalid on failure.
 Descriptor OpenFolderOf(const JvmProcess& jvm, const std::string& path);
 
+/// The same, given the JVM's root.
+Descriptor OpenFolderBelow(const Descriptor& root, const std::string& path);
+
 /// How we reach `name` in an open folder.
 std::string PathThrough(const Descriptor& folder, std::string_view name);
 

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+configure_file(.clang-tidy .clang-tidy COPYONLY)  # For the generated units.
 include(GoogleTest)
 
 file(GLOB fixtures CONFIGURE_DEPENDS ../java-fixtures/*.java)
@@ -21,7 +22,6 @@ target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_interna
 heapcensus_sources(sources unit)
 add_executable(unit_tests ${sources})
 target_compile_definitions(unit_tests PRIVATE HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than running them.
 target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 
@@ -41,7 +41,6 @@ target_link_options(heap_iterators PRIVATE ${HEAPCENSUS_ONLY_LIBC})
 
 heapcensus_sources(sources jvm)
 add_executable(jvm_tests ${sources})
-target_compile_options(jvm_tests PRIVATE -O0)  # They only wait for JVMs.
 target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
 gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 400)
 

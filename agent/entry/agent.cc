@@ -80,6 +80,7 @@ void Agent::OnStart() {
     Diagnosed([&] { ArmTriggers(armed); });
     if (const auto& socket = armed->request->socket) Diagnosed([&] { control_.OpenSocket(*socket); });
   }
+  control_.StandBy();
   hooks_.Start();
 }
 

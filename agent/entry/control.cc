@@ -6,6 +6,7 @@
 
 #include "agent/core/diagnosed.h"
 #include "agent/jvm/threads.h"
+#include "hotspot/vm_structs.h"
 #include "report/formats.h"
 
 namespace heapcensus::agent {
@@ -57,6 +58,13 @@ void Control::OpenSocket(const std::string& pattern) {
   ControlServer& server = Server();
   server.Listen(PathNow(pattern));
   desk_.records.NoteSocket(server.path());
+}
+
+void Control::StandBy() {
+  // Where this fails, the command line attaches.
+  static_cast<void>(Guarded([&] {
+    if (!hotspot::VmStructs(vm_).IsOn("DisableAttachMechanism")) Server().StandBy();
+  }));
 }
 
 void Control::CloseSocket() {

@@ -25,6 +25,9 @@ class Control {
   void OpenSocket(const std::string& pattern);
   void CloseSocket();
 
+  /// Lets the command line in without an attach, unless the JVM's flags forbid attaching.
+  void StandBy();
+
   /// Connects to the command line, and returns at once, which frees the JVM's attach listener.
   void OpenChannel(const std::string& path) { Server().Call(path); }
 

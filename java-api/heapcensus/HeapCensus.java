@@ -69,7 +69,7 @@ public final class HeapCensus {
 
     /**
      * Lists the live instances of a class. This pauses the JVM for a walk of the whole heap, which takes a
-     * second or two for each million objects.
+     * few seconds for each million objects.
      *
      * @param <T> the class's type
      * @param type the class

@@ -26,7 +26,7 @@ class ByteSampler {
     return taken;
   }
 
-  std::mt19937_64 random_;  // NOLINT(cert-msc32-c, cert-msc51-cpp): it is meant to repeat.
+  std::mt19937_64 random_;
   std::uint64_t stride_;
   std::uint64_t next_;
   std::uint64_t stretch_ = 0;

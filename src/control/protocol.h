@@ -14,4 +14,8 @@ inline constexpr std::string_view kReplyJson = "reply json";
 /// /proc/PID/fd shows which socket is its own.
 inline constexpr std::string_view kSocketMarker = "heapcensus-socket:";
 
+/// The same for the abstract socket of an agent that was loaded at launch. It spares the command line the
+/// JVM's attach listener, which cannot start in a heap that is full.
+inline constexpr std::string_view kStandbyMarker = "heapcensus-standby:";
+
 }  // namespace heapcensus

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <filesystem>
+#include <random>
 
 #include "control/protocol.h"
 #include "control/unix_socket.h"
@@ -28,10 +29,10 @@ ino_t InodeAt(const std::string& path) {
 }
 
 /// Without one, the command line only has to be given the socket's path.
-Descriptor MarkerFor(const std::string& path) {
+Descriptor MarkerFor(std::string_view kind, const std::string& path) {
 #ifdef SYS_memfd_create
   constexpr unsigned kCloseOnExec = 1;
-  const std::string name = std::string(kSocketMarker) + path;
+  const std::string name = std::string(kind) + path;
   return Descriptor(static_cast<int>(syscall(SYS_memfd_create, name.c_str(), kCloseOnExec)));
 #else
   return {};
@@ -48,10 +49,20 @@ void ControlServer::Listen(const std::string& path) {
   std::shared_ptr<const Listener> next;
   if (!path.empty()) {
     next = std::make_shared<Listener>(
-        Listener{absolute, ListenAt(path), MarkerFor(absolute), InodeAt(absolute)});
+        Listener{absolute, ListenAt(path), MarkerFor(kSocketMarker, absolute), InodeAt(absolute)});
   }
   if (intact) unlink(listener_->path.c_str());  // If that fails, the next listener clears it away.
   listener_ = next;
+  bell_->Ring();
+}
+
+void ControlServer::StandBy() {
+  // Containers of one pod share these names, and may all have the same pid.
+  const std::string name = fmt::format("heapcensus-{}-{:x}", getpid(), std::random_device()());
+  const std::lock_guard lock(mutex_);
+  if (!standby_)
+    standby_ =
+        std::make_shared<Listener>(Listener{name, ListenAbstract(name), MarkerFor(kStandbyMarker, name)});
   bell_->Ring();
 }
 
@@ -87,28 +98,32 @@ void ControlServer::Admit(Descriptor socket, Trigger trigger) {
 
 void ControlServer::ServeOnce(Millis longest) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<const Listener> listener = listener_;
+  const std::array listeners{std::pair(listener_, Trigger::kSocket), std::pair(standby_, Trigger::kAttach)};
   std::vector<Descriptor> called = std::exchange(called_, {});
   lock.unlock();
   for (Descriptor& socket : called) Admit(std::move(socket), Trigger::kAttach);
 
-  std::vector<pollfd> watched{{bell_->descriptor(), POLLIN, 0},
-                              {listener ? listener->socket.get() : -1, POLLIN, 0}};
+  std::vector<pollfd> watched{{bell_->descriptor(), POLLIN, 0}};
+  for (const auto& [listener, trigger] : listeners)
+    watched.push_back({listener ? listener->socket.get() : -1, POLLIN, 0});
   for (const Connection& client : clients_) watched.push_back(client.Interest());
   if (poll(watched.data(), watched.size(), static_cast<int>(longest.count())) < 0 && errno != EINTR) {
     throw Failure(StatusCode::kUnavailable, "the control socket cannot wait: {}", ErrnoText(errno));
   }
   bell_->Wait(Millis::zero());
 
-  std::size_t at = 2;
+  std::size_t at = 1 + listeners.size();
   for (auto it = clients_.begin(); it != clients_.end();) {
     it = it->Advance(watched[at++].revents, handler_) ? std::next(it) : clients_.erase(it);
   }
-  if (watched[1].revents == 0) return;
-  if (Descriptor socket = AcceptFrom(listener->socket); socket.valid()) {
-    Admit(std::move(socket), Trigger::kSocket);
-  } else {
-    poll(nullptr, 0, 50);  // Out of descriptors, the listener would stay ready and this thread would spin.
+  at = 1;
+  for (const auto& [listener, trigger] : listeners) {
+    if (watched[at++].revents == 0) continue;
+    if (Descriptor socket = AcceptFrom(listener->socket); socket.valid()) {
+      Admit(std::move(socket), trigger);
+    } else {
+      poll(nullptr, 0, 50);  // Out of descriptors, the listener would stay ready and this thread would spin.
+    }
   }
 }
 

@@ -21,6 +21,9 @@ class ControlServer {
 
   /// Takes the place of the socket so far; an empty path only closes that. Clients stay connected.
   void Listen(const std::string& path);
+  /// Listens for the command line, at an abstract socket with a random name, for good.
+  void StandBy();
+
   /// Connects to a client that listens at `path`.
   void Call(const std::string& path);
   std::string path() const;
@@ -43,6 +46,7 @@ class ControlServer {
   std::shared_ptr<const Doorbell> bell_ = std::make_shared<Doorbell>();
   mutable std::mutex mutex_;
   std::shared_ptr<const Listener> listener_;
+  std::shared_ptr<const Listener> standby_;
   std::vector<Descriptor> called_;
   std::list<Connection> clients_;  // The server's thread alone uses these.
 };

@@ -48,6 +48,17 @@ Descriptor ConnectTo(const std::string& path) {
   return connection;
 }
 
+Descriptor ListenAbstract(const std::string& name) {
+  const sockaddr_un address = AddressOf('\0' + name);
+  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | kFlags, 0));
+  if (!listener.valid() ||
+      bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(listener.get(), kBacklog) != 0) {
+    throw Failure(StatusCode::kUnavailable, "cannot listen for the command line: {}", ErrnoText(errno));
+  }
+  return listener;
+}
+
 Descriptor ListenAt(const std::string& path) {
   const sockaddr_un address = AddressOf(path);
   RemoveIfStale(path);

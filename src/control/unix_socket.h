@@ -18,6 +18,10 @@ Descriptor ConnectTo(const std::string& path);
 /// else.
 Descriptor ListenAt(const std::string& path);
 
+/// With a name in Linux's abstract namespace, which needs no file and leaves none. Anybody may connect.
+Descriptor ListenAbstract(const std::string& name);
+inline Descriptor ConnectToAbstract(const std::string& name) { return ConnectTo('\0' + name); }
+
 /// Invalid if nobody is waiting.
 Descriptor AcceptFrom(const Descriptor& listener);
 

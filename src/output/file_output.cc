@@ -71,7 +71,7 @@ class ReplacingOutput final : public Output {
         openat(target_.folder.get(), spare_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (!spare_.valid()) {
       throw Failure(StatusCode::kIoError,
-                    "cannot replace {}: {}; point file= at a folder that the JVM's user can write", path,
+                    "cannot replace {}: {}; point file= at a folder that this process can write", path,
                     ErrnoText(errno));
     }
     fchmod(spare_.get(), mode);  // Undoes the umask. Where it fails, the file is no more open than asked.

@@ -23,10 +23,10 @@ std::string Explain(int error) {
   switch (error) {
     case EACCES:
     case EPERM:
-      return fmt::format(
-          "the JVM's user (uid {}) lacks permission; point file= at a folder that user can write", geteuid());
+      return fmt::format("uid {} lacks permission; point file= at a folder that this user can write",
+                         geteuid());
     case ENOENT:
-      return "its folder does not exist, as the JVM sees it; create the folder or point file= elsewhere";
+      return "its folder does not exist where this process runs; create the folder or point file= elsewhere";
     case EISDIR:
       return "it is a folder; add a file name";
     case ENXIO:

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -6,6 +8,7 @@
 #include <climits>
 #include <csignal>
 
+#include "base/descriptor.h"
 #include "base/failure.h"
 #include "base/text.h"
 #include "heapcensus/output.h"
@@ -55,10 +58,17 @@ StreamOutput::StreamOutput(int descriptor, std::string name, std::chrono::millis
 
 Status StreamOutput::Write(std::string_view bytes) {
   const QuietWrites quiet;
-  // The descriptor is shared with the application, so it stays in blocking mode. A pipe that polls
-  // as writable takes PIPE_BUF bytes without blocking.
   struct stat file {};
   const bool regular = fstat(descriptor_, &file) == 0 && S_ISREG(file.st_mode);
+  // The descriptor is shared with the application, so it stays in blocking mode, and the application may fill
+  // a pipe between our poll and our write. Opening the pipe again gives a descriptor with a mode of its own.
+  const Descriptor own(S_ISFIFO(file.st_mode) ? open(fmt::format("/proc/self/fd/{}", descriptor_).c_str(),
+                                                     O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+                                              : -1);
+  const auto put = [&](std::string_view piece) {
+    return S_ISSOCK(file.st_mode) ? send(descriptor_, piece.data(), piece.size(), MSG_DONTWAIT)
+                                  : write(own.valid() ? own.get() : descriptor_, piece.data(), piece.size());
+  };
   while (!bytes.empty()) {
     pollfd writable{descriptor_, POLLOUT, 0};
     const int ready =
@@ -73,7 +83,7 @@ Status StreamOutput::Write(std::string_view bytes) {
     if (const std::size_t end = piece.rfind('\n'); piece.size() < bytes.size() && end != std::string::npos) {
       piece = piece.substr(0, end + 1);
     }
-    const ssize_t written = ready < 0 ? -1 : write(descriptor_, piece.data(), piece.size());
+    const ssize_t written = ready < 0 ? -1 : put(piece);
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
       written_bytes_ += static_cast<std::size_t>(written);

@@ -15,7 +15,7 @@ void PutCensus(const Census& census, Json& object);
 Census GetCensus(const Json& object);
 
 /// One line with its line feed. Invalid UTF-8 becomes U+FFFD.
-std::string JsonLine(const Json& value);
+std::string JsonLine(const Json& value, bool only_ascii = false);
 /// Throws a Failure if `text` is not one JSON value, or is nested more deeply than any report.
 Json ParseJson(std::string_view text);
 

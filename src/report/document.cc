@@ -111,7 +111,8 @@ Section ThreadsSection(const std::vector<ThreadRow>& threads) {
   for (const ThreadRow& thread : threads) {
     section.blocks.emplace_back(
         Heading{fmt::format("\"{}\"{} {}{}", thread.name, thread.daemon ? " daemon" : "", thread.state,
-                            thread.failing ? "  <-- the failing thread" : "")});
+                            thread.failing ? "  <-- the failing thread" : ""),
+                thread.failing ? Tone::kAlarm : Tone::kTitle});
     for (const StackFrame& frame : thread.frames)
       section.blocks.emplace_back(Line{"at " + FrameText(frame), 2});
     if (thread.cut) section.blocks.emplace_back(Line{"... more frames", 2});
@@ -171,8 +172,8 @@ std::vector<Fact> FactsOf(const Report& report) {
         {"Paused", fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
                                NameOf(report.engine), ReadableTime(Millis(report.elapsed_ms)), memory)});
   }
-  for (const std::string& warning : report.warnings) facts.push_back({"WARNING", warning});
-  for (const std::string& note : report.notes) facts.push_back({"Note", note});
+  for (const std::string& warning : report.warnings) facts.push_back({"WARNING", warning, Tone::kWarning});
+  for (const std::string& note : report.notes) facts.push_back({"Note", note, Tone::kQuiet});
   return facts;
 }
 

@@ -28,8 +28,12 @@ struct Table {
   std::vector<Row> rows;
 };
 
+/// How much a line should stand out.
+enum class Tone { kPlain, kQuiet, kTitle, kWarning, kAlarm };
+
 struct Heading {
   std::string text;
+  Tone tone = Tone::kTitle;
 };
 
 struct Line {
@@ -49,6 +53,7 @@ struct Section {
 struct Fact {
   std::string label;
   std::string text;
+  Tone tone = Tone::kPlain;
 };
 
 std::vector<Fact> FactsOf(const Report& report);

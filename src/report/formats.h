@@ -6,13 +6,15 @@
 
 namespace heapcensus {
 
-std::string FormatReport(const Report& report, Format format);
+/// Where a report is shown. A terminal obeys some characters, so JSON for one is plain ASCII.
+enum class Display { kFile, kTerminal, kColourTerminal };
 
-std::string FormatText(const Report& report);
+std::string FormatReport(const Report& report, Format format, Display display = Display::kFile);
+std::string FormatText(const Report& report, Display display = Display::kFile);
 /// One step a line.
 std::string FormatText(const RootPath& path);
 /// One line, with its line feed.
-std::string FormatJson(const Report& report);
+std::string FormatJson(const Report& report, Display display = Display::kFile);
 std::string FormatHtml(const Report& report);
 std::string FormatCollapsed(const Report& report);
 std::string FormatPrometheus(const Report& report);

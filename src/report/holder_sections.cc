@@ -98,7 +98,7 @@ Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t tota
   }
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     const Suspect& suspect = suspects[i];
-    section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary)});
+    section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary), Tone::kAlarm});
     section.blocks.emplace_back(suspect.path);
     for (const RootPath& other : suspect.other_paths)
       section.blocks.insert(section.blocks.end(), {Line{"Also held by:"}, other});

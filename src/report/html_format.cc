@@ -114,7 +114,7 @@ std::string FormatHtml(const Report& report) {
   }
   std::string facts;
   for (const Fact& fact : FactsOf(report)) {
-    facts += fmt::format("<div{}><dt>{}<dd>{}</div>\n", fact.label == "WARNING" ? " class=warning" : "",
+    facts += fmt::format("<div{}><dt>{}<dd>{}</div>\n", fact.tone == Tone::kWarning ? " class=warning" : "",
                          fact.label, Escaped(fact.text));
   }
   return fmt::format(

@@ -142,8 +142,8 @@ Census GetCensus(const Json& object) {
   return census;
 }
 
-std::string JsonLine(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string JsonLine(const Json& value, bool only_ascii) {
+  return value.dump(-1, ' ', only_ascii, Json::error_handler_t::replace) + '\n';
 }
 
 Json ParseJson(std::string_view text) {
@@ -158,12 +158,12 @@ Json ParseJson(std::string_view text) {
   }
 }
 
-std::string FormatJson(const Report& report) {
+std::string FormatJson(const Report& report, Display display) {
   Json object{
       {"schema", kSchema}, {"command", SpecOf(report.command).name}, {"trigger", NameOf(report.trigger)}};
   if (report.command == Command::kHelp) {
     object["help"] = report.help;
-    return JsonLine(object);
+    return JsonLine(object, display != Display::kFile);
   }
   if (report.has_census) object["engine"] = NameOf(report.engine);
   JsonWriter writer(object);
@@ -173,7 +173,7 @@ std::string FormatJson(const Report& report) {
     object["elapsed_ms"] = ToMicroseconds(report.elapsed_ms);
     PutCensus(report.census, object);
   }
-  return JsonLine(object);
+  return JsonLine(object, display != Display::kFile);
 }
 
 Report ParseReport(std::string_view json) {

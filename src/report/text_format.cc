@@ -8,15 +8,22 @@
 namespace heapcensus {
 namespace {
 
+/// `line` must be printable.
+std::string InTone(const std::string& line, Tone tone, Display display) {
+  constexpr std::array kStyles{"", "2", "1", "1;33", "1;31"};
+  if (display != Display::kColourTerminal || tone == Tone::kPlain) return line + '\n';
+  return fmt::format("\x1b[{}m{}\x1b[0m\n", kStyles.at(static_cast<std::size_t>(tone)), line);
+}
+
 /// Lays out one section. Its tables share their columns' widths. Names go in the last column, so that no
 /// name's length or script can shift a figure.
 class TextSection {
  public:
-  explicit TextSection(const Section& section) {
+  TextSection(const Section& section, Display display) : display_(display) {
     for (const Block& block : section.blocks) {
       if (const auto* table = std::get_if<Table>(&block)) Measure(*table);
     }
-    if (!section.title.empty()) Add(0, section.title);
+    if (!section.title.empty()) Add(0, section.title, Tone::kTitle);
     for (const Block& block : section.blocks) std::visit(*this, block);
   }
 
@@ -24,7 +31,7 @@ class TextSection {
 
   void operator()(const Heading& heading) {
     text_ += '\n';
-    Add(0, heading.text);
+    Add(0, heading.text, heading.tone);
   }
 
   void operator()(const Line& line) { Add(line.indent, line.text); }
@@ -61,30 +68,33 @@ class TextSection {
     text_ += std::string(widths_[column] + 2 - cell.size(), ' ') + cell;
   }
 
-  void Add(std::size_t indent, std::string_view line) {
-    text_ += std::string(2 * indent, ' ') + Printable(line) + '\n';
+  void Add(std::size_t indent, std::string_view line, Tone tone = Tone::kPlain) {
+    text_ += InTone(std::string(2 * indent, ' ') + Printable(line), tone, display_);
   }
 
+  Display display_;
   std::vector<std::size_t> widths_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string FormatText(const RootPath& path) { return TextSection({"", "", {path}}).text(); }
+std::string FormatText(const RootPath& path) { return TextSection({"", "", {path}}, Display::kFile).text(); }
 
-std::string FormatText(const Report& report) {
+std::string FormatText(const Report& report, Display display) {
   if (report.command == Command::kHelp) {
     std::string out;
     for (const std::string_view line : Lines(report.help)) out += Printable(line) + '\n';
     return out;
   }
   if (!report.message.empty()) return Printable(report.message) + '\n';
-  std::string out = "heapcensus " + Printable(TitleText(report)) + '\n';
-  for (const Fact& fact : FactsOf(report)) out += fmt::format("{:<9}{}\n", fact.label, Printable(fact.text));
-  for (const Section& section : SectionsOf(report)) out += '\n' + TextSection(section).text();
-  return out +
-         (report.complete ? "\nEnd of heapcensus report\n" : "\nEnd of heapcensus report (incomplete)\n");
+  std::string out = InTone("heapcensus " + Printable(TitleText(report)), Tone::kTitle, display);
+  for (const Fact& fact : FactsOf(report))
+    out += InTone(fmt::format("{:<9}{}", fact.label, Printable(fact.text)), fact.tone, display);
+  for (const Section& section : SectionsOf(report)) out += '\n' + TextSection(section, display).text();
+  return out + '\n' +
+         InTone(report.complete ? "End of heapcensus report" : "End of heapcensus report (incomplete)",
+                Tone::kQuiet, display);
 }
 
 }  // namespace heapcensus

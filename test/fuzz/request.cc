@@ -1,5 +1,7 @@
 #include "heapcensus/request.h"
 
+#include <algorithm>
+
 #include "request/file_pattern.h"
 #include "request/method_pattern.h"
 #include "test/fuzz/fuzz.h"
@@ -12,7 +14,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   Require(!ExpandFilePattern(request->file, {1, "now", 2}).empty());
   for (const std::string& text : request->classes) {
     const ClassPattern pattern(text);
-    Require(pattern.Matches("a.B$C[]") || pattern.Nearest({"a.B$C[]", "int[]"}).size() <= 2);
+    const std::vector<std::string_view> names{"a.B$C[]", "int[]"};
+    for (const std::string& near : pattern.Nearest(names)) Require(std::ranges::count(names, near) == 1);
   }
   for (const std::string& text : request->enter) {
     const MethodPattern pattern(text);

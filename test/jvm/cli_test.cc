@@ -64,8 +64,8 @@ TEST_P(CommandLine, ReachesAnotherUsersJvmInItsOwnNamespaces) {
   if (geteuid() != 0 || !CanMakeNamespaces()) GTEST_SKIP() << "needs root and namespaces";
   // It gets an empty /tmp with only its JDK and classes, and no sight of our library.
   const std::string script =
-      R"(mount --bind "$1" /mnt && mount -t tmpfs none /tmp && cp -r "$2/fixtures" /tmp/classes &&
-      mount -t tmpfs none "$2" && cd / && shift 2 && exec "$@" /mnt/bin/java -cp /tmp/classes Leak)";
+      R"(mount --bind "$1" /mnt && cd "$2" && mount -t tmpfs none "$2" && mount -t tmpfs none /tmp &&
+      cp -r fixtures /tmp/classes && cd / && shift 2 && exec "$@" /mnt/bin/java -cp /tmp/classes Leak)";
   Process container(Words{"unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c",
                           script, "sh", GetParam().Home().value(), Built("")} +
                     kAsNobody);
@@ -156,7 +156,8 @@ TEST(CliUsage, ShowsProgressLeavesTheAttachListenerFreeAndCancelsOnCtrlC) {
   terminal.AwaitOut("Ctrl-C cancels");
   WaitUntil("the helper", [&] { return !jvm.Children().empty(); });
   EXPECT_THAT(jvm.Attach({"jcmd", "VM.uptime"}), HasSubstr(" s"));
-  EXPECT_THAT(Cli({"list"}).Out(), Not(HasSubstr(' ' + std::to_string(jvm.Children().at(0)) + ' ')));
+  const auto row_of = [](pid_t pid) { return testing::ContainsRegex("\n *" + std::to_string(pid) + ' '); };
+  EXPECT_THAT(Cli({"list"}).Out(), testing::AllOf(row_of(jvm.pid()), Not(row_of(jvm.Children().at(0)))));
   EXPECT_EQ(Cli({"status", std::to_string(jvm.pid())}).code, 0);
   terminal.Tell("\x03");
   EXPECT_EQ(terminal.Wait(), 130);

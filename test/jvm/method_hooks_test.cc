@@ -90,8 +90,14 @@ TEST_P(Hooks, OnAHotMethodReportOnceAndChangeNoResult) {
   const std::string result = JavaProcess({GetParam(), {"Batch"}}).Converse("crunch");
   Hooked jvm(GetParam(), "enter=Batch.step,return=Batch.step");
   EXPECT_THAT(Events(jvm.Call("crunch", result)), ElementsAre("enter Batch.step", "return Batch.step"));
+}
+
+TEST_P(Hooks, EndAtStop) {
+  Hooked jvm(GetParam(), "enter=Batch.run,cooldown=0");
+  for (int call = 0; call < 2; ++call)
+    EXPECT_THAT(Events(jvm.Call("run", "10")), ElementsAre("enter Batch.run"));
   ASSERT_EQ(jvm.Load("stop"), 0);
-  EXPECT_THAT(jvm.Call("crunch", result), testing::IsEmpty());
+  EXPECT_THAT(jvm.Call("run", "10"), testing::IsEmpty());
 }
 
 TEST_P(Hooks, LeaveTheMethodsThatTheyCallCompiled) {

@@ -225,7 +225,9 @@ TEST_P(VirtualThreads, HoldWhatTheirCompiledFramesKeepOrTheReportSaysSo) {
   const Json histogram = jvm.ClassHistogram();
   const Json report = jvm.Ask("count,class=Parked$*,class=StackChunk,maxpause=none");
   if (GetParam().collector == "Z" || GetParam().collector == "Shenandoah") {  // They leave no bitmaps.
-    EXPECT_THAT(report["notes"].dump(), HasSubstr("not counted"));
+    EXPECT_THAT(report["notes"].dump(), HasSubstr(GetParam().CanSnapshot() ? "recently parked virtual threads"
+                                                                           : "some compiled frames hold"));
+    EXPECT_GE(Row(report, "jdk.internal.vm.StackChunk")["count"], 20000);
     return;
   }
   EXPECT_EQ(report["notes"], Json::array());

@@ -112,8 +112,10 @@ TEST_P(Triggers, AThresholdIgnoresGarbageAndFiresOnceForEachCrossing) {
     jvm.Converse(line);
     for (int i = 0; i < 5; ++i) ASSERT_EQ(jvm.Load("gc"), 0);
   };
-  if (GetParam().CanSnapshot() && GetParam().collector != "Shenandoah") collect("garbage");
-  EXPECT_EQ(jvm.Reports().size(), 0U);
+  if (GetParam().CanSnapshot() && GetParam().collector != "Shenandoah") {
+    collect("garbage");
+    EXPECT_EQ(jvm.Reports().size(), 0U);
+  }
   for (const std::size_t crossing : {1U, 2U}) {
     collect("keep 5500");
     const Json report = jvm.Await(crossing).back();

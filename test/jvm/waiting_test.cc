@@ -38,6 +38,15 @@ TEST(Waiting, SaysThatTheJvmHasEnded) {
   EXPECT_THAT(cli.Err(), HasSubstr("has ended before it answered"));
 }
 
+TEST(Waiting, AnAgentFromTheLaunchNeedsNoAttachListener) {
+  const JavaProcess jvm({{}, {AgentPath(""), "Leak"}});
+  const Cli cli({"-o", "json", std::to_string(jvm.pid())});
+  EXPECT_EQ(ReportsIn(cli.Out()).at(0)["trigger"], "attach");
+  EXPECT_FALSE(std::filesystem::exists("/tmp/.java_pid" + std::to_string(jvm.pid())));
+  const JavaProcess closed({{}, {AgentPath(""), "-XX:+DisableAttachMechanism", "Leak"}});
+  EXPECT_EQ(Cli({std::to_string(closed.pid())}).code, 7);
+}
+
 TEST(Waiting, ManyFirstAttachesPutNoThreadDumpInTheLog) {
   const JavaProcess jvm({{}, {"Leak"}});
   std::list<Process> commands;

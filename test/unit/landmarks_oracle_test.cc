@@ -158,6 +158,24 @@ TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {
   });
 }
 
+TEST(Together, ThreadsThatShareTheWorkFindWhatOneFinds) {
+  HeapBuilder heap;
+  const Node index = heap.Root(heap.Object("Index", 16));
+  const Node array = heap.Object("Object[]", 400'000);
+  Node before = heap.Object("Entry", 24);
+  for (int i = 0; i < 30'000; ++i) {
+    before = heap.Object("Entry", 24, {before, heap.Object("Value", 40, {heap.Object("byte[]", 64)})});
+    heap.graph().AddEdge(array, before, {EdgeKind::kElement});
+  }
+  heap.graph().AddEdge(index, heap.Object("Map", 48, {array, before}), {EdgeKind::kField});
+  SpreadAndMarked marked(heap.Build());
+  const SuspectFacts suspect = SuspectSearch(marked.live, {}).Run(Grouping::kByLandmarks).suspects.at(0);
+  EXPECT_EQ(suspect.type.name, "Map");
+  EXPECT_EQ(suspect.retained.bytes, 48 + 400'000 + 24 + 30'000 * (24 + 40 + 64));
+  EXPECT_EQ(Analyse(heap.graph(), "class=Value").census.referrers.value().levels.at(0).rows.at(0).count,
+            30'000U);
+}
+
 TEST(Oracle, SeveralObjectsRetainWhatGoesWithThemAll) {
   ForRandomGraphs(400, [](const StoredGraph& graph, const Oracle& oracle) {
     SpreadAndMarked marked(graph);
