@@ -91,7 +91,7 @@ public class Brink {
     }
     // Large rows at the end, where small ones would keep the collector busy for minutes before it gives up.
     Runtime runtime = Runtime.getRuntime();
-    while (true) leak(runtime.totalMemory() - runtime.freeMemory() < runtime.maxMemory() * 0.8 ? 1000 : 1 << 20);
+    while (true) leak(runtime.totalMemory() - runtime.freeMemory() < runtime.maxMemory() * 0.8 ? 1000 : 4 << 20);
   }
 
   public static void main(String[] args) throws Exception {

@@ -9,6 +9,9 @@ namespace heapcensus {
 
 std::size_t PageBytes();
 
+/// Has malloc give its free pages back to the system, where it can.
+void ReturnFreedMemory();
+
 /// Whether nearly all of a table will be written. A dense one gets huge pages, which spare it most page
 /// faults and TLB misses; in a sparse one, they would make a single bit cost 2 MiB.
 enum class Pages { kSparse, kDense };

@@ -45,4 +45,7 @@ std::string Utf8FromModifiedUtf8(std::string_view text, std::size_t max_units = 
 /// `1 row`, `1,200 rows`
 std::string Counted(std::uint64_t count, std::string_view one, std::string_view many);
 
+/// `a`, `a and b`, `a, b and c`
+std::string Listed(const std::vector<std::string>& items);
+
 }  // namespace heapcensus

@@ -9,10 +9,13 @@
 #include <vector>
 
 #include "base/failure.h"
+#include "base/mapped_memory.h"
 #include "base/text.h"
 #include "census/planner.h"
 #include "engines/snapshot/jobs.h"
 #include "engines/walk/live_instances.h"
+#include "hotspot/collection_block.h"
+#include "jvmti/suspension.h"
 #include "jvmti/thread_dump.h"
 #include "request/grammar.h"
 
@@ -82,7 +85,15 @@ std::shared_ptr<Abilities> Inspector::Survey() {
   return kept ? kept : surveyed;
 }
 
-void Inspector::Prepare() { Survey()->walker.TagOldestThreads(AttachedJvm(vm_).jni); }
+void Inspector::Prepare() {
+  JNIEnv& jni = AttachedJvm(vm_).jni;
+  Survey()->walker.TagOldestThreads(jni);
+  if (small_array_ != nullptr) return;
+  const LocalFrame frame(jni);
+  jbyteArray array = jni.NewByteArray(1);
+  CheckJni(jni, "NewByteArray");
+  small_array_ = static_cast<jarray>(jni.NewGlobalRef(array));
+}
 
 Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellation) {
   const Request& request = inquiry.query.request;
@@ -166,10 +177,14 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
   const bool counts = CountsHeap(request.command);
   if (counts) report.jvm.collector = NameOf(abilities->survey.collector);
 
+  // A walk must wait for the heap's lock, which threads that go on allocating would keep for one collection
+  // after another.
+  LocalFrame frame(jvm.jni);
+  const hotspot::CollectionBlock block(jvm.jni, abilities->survey.jdk, small_array_);
+  const Suspension suspension(jvm, frame);
   FrameSearch search(jvm, *abilities, budget);
   const FrameSearch::Cost searching = search.OfFollowing(snapshot::OptimisedAway::kLeave);
   if (!Guarded([&] { search.Require(searching); }).ok()) return false;
-  LocalFrame frame(jvm.jni);
   jthread self = nullptr;
   if (failing) Check(env.GetCurrentThread(&self), "GetCurrentThread");
   std::optional<ThreadStacks> stacks;
@@ -184,9 +199,10 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
     for (const hotspot::Range& range :
          spaces.is_stable_at_safepoint() ? spaces.Free() : std::vector<hotspot::Range>())
       hotspot::ReleasePages(range);
+    ReturnFreedMemory();
+    budget.SetJvmEnding();
     if (stacks)
       TryPart(report, "the thread dump is", [&] {
-        budget.AllowLastStep();
         helper::Remains remains = run(
             snapshot::ThreadsJob(*stacks, stacks->AffordDepth(counts ? kShareOfThreads : 1, budget, report)));
         ThrowIfFailed(remains.attempt.status);
@@ -194,7 +210,7 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
       });
     if (counts)
       TryPart(report, "the heap's figures are", [&] {
-        budget.SetJvmStopped(true);
+        budget.AssessMemory();
         LimitRows(limited.query, budget);
         SnapshotSteps snapshots(run, *abilities, handles.size(), budget);
         Planner(limited, &snapshots, nullptr, budget, answer).Run();

@@ -44,6 +44,7 @@ class Inspector final : public Inquirer {
   const JvmIdentity identity_;
   std::mutex abilities_mutex_;  // Never held during a call into the JVM.
   std::shared_ptr<Abilities> abilities_;
+  std::atomic<jarray> small_array_ = nullptr;  // For a CollectionBlock.
 };
 
 }  // namespace heapcensus

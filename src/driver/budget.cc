@@ -49,7 +49,7 @@ void Budget::AssessMemory() {
   }
   reserve_bytes_ = *headroom_bytes_ / 4;
   if (max_memory_bytes_) reserve_bytes_ = std::min(reserve_bytes_ / 2, kLargestForcedReserve);
-  reserve_bytes_ = jvm_stopped_ ? (last_step_ ? kLightReserve : kStoppedJvmReserve)
+  reserve_bytes_ = jvm_stopped_ ? (last_step_ || jvm_ending_ ? kLightReserve : kStoppedJvmReserve)
                                 : std::max(reserve_bytes_, kLeastReserve);
   // What is held already has left the headroom.
   const auto limit = [&](std::uint64_t available) {
@@ -66,8 +66,12 @@ void Budget::AllowLastStep() {
 }
 
 void Budget::SetJvmStopped(bool stopped) {
-  last_step_ = last_step_ && !jvm_stopped_;
   jvm_stopped_ = stopped ? std::optional(Clock::now()) : std::nullopt;
+  AssessMemory();
+}
+
+void Budget::SetJvmEnding() {
+  jvm_ending_ = true;
   AssessMemory();
 }
 

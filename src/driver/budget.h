@@ -42,8 +42,11 @@ class Budget {
   /// For the last and cheapest step: it gets a little time even after the timeout, and nearly all the memory
   /// that a stopped JVM has left.
   void AllowLastStep();
-  /// A JVM that is held stopped copies no pages, and needs no processor. This also ends a last step.
+  /// A JVM that is held stopped copies no pages, and needs no processor.
   void SetJvmStopped(bool stopped);
+
+  /// The JVM stays stopped until it exits, so the report has more to lose than the application.
+  void SetJvmEnding();
 
   void SpendPause(Millis pause) { paused_ += pause; }
   /// Counts memory in this process that stays until the report is written. Later figures add to it.
@@ -91,6 +94,7 @@ class Budget {
   Millis extra_time_{};
   std::optional<Clock::time_point> jvm_stopped_;
   bool last_step_ = false;
+  bool jvm_ending_ = false;
   std::optional<std::uint64_t> max_memory_bytes_;
   std::optional<std::uint64_t> headroom_bytes_;
   std::uint64_t reserve_bytes_ = 0;  // Heavy work always leaves this to the JVM.

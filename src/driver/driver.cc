@@ -69,7 +69,7 @@ bool Adopt(Attempt attempt, Engine engine, Budget& budget, Answer& answer) {
   if (!findings.missing.empty()) {
     report.complete = false;
     report.warnings.push_back(
-        fmt::format("{} are missing: {}", fmt::join(findings.missing, " and "), attempt.status.message()));
+        fmt::format("{} are missing: {}", Listed(findings.missing), attempt.status.message()));
   }
   const std::uint64_t rows = findings.census.classes.size();
   if (findings.rows_cut) {

@@ -199,9 +199,11 @@ class Analysis {
 
   std::function<void()> FindSuspects(LiveHeap<Heap>& live) {
     constexpr std::uint64_t kBytesPerGroup = 128;
+    const std::uint64_t spare = host_.SpareBytes();
     SuspectLimits limits;
-    limits.tree.groups = static_cast<std::uint32_t>(
-        std::clamp<std::uint64_t>(host_.SpareBytes() / 4 / kBytesPerGroup, 1 << 14, 1 << 19));
+    if (spare < 2 * MemoryOf(Step::kSuspects)) limits.skeleton.joints /= 2;
+    limits.tree.groups =
+        static_cast<std::uint32_t>(std::clamp<std::uint64_t>(spare / 4 / kBytesPerGroup, 1 << 14, 1 << 19));
     const SuspectsFound found = SuspectSearch(live, limits).Run(grouping_);
     std::vector<Suspect> suspects;
     suspects.reserve(found.suspects.size());

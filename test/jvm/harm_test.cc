@@ -106,8 +106,13 @@ TEST(Helper, ThatCrashesPrintsItsRingAndKeepsTheCounts) {
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with("heapcensus:   #")) visits.push_back(line.substr(line.find('#') + 1));
     }
-    ASSERT_EQ(visits.size(), 32U) << jvm.Err();
-    EXPECT_THAT(visits.back(), HasSubstr("class=(unread)"));
+    // Each of the helper's threads has a ring, and that of the one that crashed ends in an unread object.
+    ASSERT_EQ(visits.size() % 32, 0U) << jvm.Err();
+    const auto last = std::ranges::find_if(
+        visits, [](const std::string& visit) { return visit.ends_with("class=(unread)"); });
+    ASSERT_NE(last, visits.end()) << jvm.Err();
+    ASSERT_EQ((last - visits.begin()) % 32, 31);
+    visits = std::vector(last - 31, last + 1);
     for (std::size_t i = 0; i + 1 < visits.size(); ++i) {
       EXPECT_EQ(std::stoull(visits[i]) + 1, std::stoull(visits[i + 1]));
       EXPECT_THAT(visits[i], testing::MatchesRegex(

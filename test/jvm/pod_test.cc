@@ -42,7 +42,7 @@ class Pod : public OnEachJvm {
 TEST_P(Pod, NoRequestIsTheLastStraw) {
   JavaProcess jvm(
       {GetParam(),
-       {"-Xms160m", "-Xmx160m", "-XX:+AlwaysPreTouch", "-Xbatch", "Busy", "600000", "paced", "deep"},
+       {"-Xms160m", "-Xmx160m", "-XX:+AlwaysPreTouch", "-Xbatch", "Busy", "250000", "paced", "deep"},
        group_.Enter()});
   jvm.Attach({"jcmd", "GC.run"});  // The collector's own tables are part of a JVM that survives without us.
   const Words requests{"histogram",

@@ -39,16 +39,20 @@ TEST(Waiting, SaysThatTheJvmHasEnded) {
 }
 
 TEST(Waiting, AnAgentFromTheLaunchNeedsNoAttachListener) {
-  const JavaProcess jvm({{}, {AgentPath(""), "Leak"}});
+  Process jvm(JavaCommand({{}, {"-XX:-StartAttachListener", AgentPath(""), "Leak"}}));
+  jvm.AwaitOut("ready");
   const Cli cli({"-o", "json", std::to_string(jvm.pid())});
   EXPECT_EQ(ReportsIn(cli.Out()).at(0)["trigger"], "attach");
-  EXPECT_FALSE(std::filesystem::exists("/tmp/.java_pid" + std::to_string(jvm.pid())));
-  const JavaProcess closed({{}, {AgentPath(""), "-XX:+DisableAttachMechanism", "Leak"}});
+  EXPECT_THAT(ReadFile(fmt::format("/proc/{}/net/unix", jvm.pid())),
+              Not(HasSubstr(fmt::format(".java_pid{}.", jvm.pid()))));
+  Process closed(JavaCommand({{}, {AgentPath(""), "-XX:+DisableAttachMechanism", "Leak"}}));
+  closed.AwaitOut("ready");
   EXPECT_EQ(Cli({std::to_string(closed.pid())}).code, 7);
 }
 
 TEST(Waiting, ManyFirstAttachesPutNoThreadDumpInTheLog) {
-  const JavaProcess jvm({{}, {"Leak"}});
+  Process jvm(JavaCommand({{}, {"-XX:-StartAttachListener", "Leak"}}));
+  jvm.AwaitOut("ready");
   std::list<Process> commands;
   for (int i = 0; i < 16; ++i)
     commands.emplace_back(Words{Built("heapcensus"), "status", std::to_string(jvm.pid())});

@@ -167,10 +167,11 @@ TEST(Together, ThreadsThatShareTheWorkFindWhatOneFinds) {
     before = heap.Object("Entry", 24, {before, heap.Object("Value", 40, {heap.Object("byte[]", 64)})});
     heap.graph().AddEdge(array, before, {EdgeKind::kElement});
   }
-  heap.graph().AddEdge(index, heap.Object("Map", 48, {array, before}), {EdgeKind::kField});
+  heap.graph().AddEdge(index, heap.Object("java.util.LinkedHashMap", 48, {array, before}),
+                       {EdgeKind::kField});
   SpreadAndMarked marked(heap.Build());
   const SuspectFacts suspect = SuspectSearch(marked.live, {}).Run(Grouping::kByLandmarks).suspects.at(0);
-  EXPECT_EQ(suspect.type.name, "Map");
+  EXPECT_EQ(suspect.type.name, "java.util.LinkedHashMap");
   EXPECT_EQ(suspect.retained.bytes, 48 + 400'000 + 24 + 30'000 * (24 + 40 + 64));
   EXPECT_EQ(Analyse(heap.graph(), "class=Value").census.referrers.value().levels.at(0).rows.at(0).count,
             30'000U);

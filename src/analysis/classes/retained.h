@@ -250,7 +250,7 @@ class RetainedPass {
 };
 
 inline std::uint64_t EstimateRetainedMemory(const Marks& marks) {
-  return marks.shared_count * 4 + marks.shared.ResidentBytes() * 3 / 2 + (1 << 20);
+  return marks.shared_count * 4 + marks.shared.ResidentBytes() * 3 + (1 << 20);
 }
 
 /// The retained bytes of every group.

@@ -10,7 +10,7 @@ namespace heapcensus {
 
 /// Without the search's own stack, which is as long as the longest list.
 inline std::uint64_t EstimateDominatorsMemory(const Marks& marks) {
-  return marks.shared_count * 40 + marks.shared.ResidentBytes() * 2 + (1 << 20);
+  return marks.shared_count * 40 + marks.shared.ResidentBytes() * 3 + (1 << 20);
 }
 
 /// The dominator tree, in 4 bytes for each shared object. To read it is to search the graph again: an

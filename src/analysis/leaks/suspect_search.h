@@ -38,7 +38,7 @@ struct SuspectsFound {
 inline std::uint64_t EstimateSuspectsMemory(const Marks& marks, Grouping grouping) {
   constexpr std::uint64_t kSearchBytesPerObject = 32;
   const std::uint64_t bitmap = marks.shared.ResidentBytes();
-  const std::uint64_t fixed = (5 << 20) + marks.by_class.size() * 128;
+  const std::uint64_t fixed = (3 << 20) + marks.by_class.size() * 128;
   if (grouping == Grouping::kByDominators)
     return fixed + EstimateDominatorsMemory(marks) + marks.total.count * kSearchBytesPerObject;
   return fixed + std::max(marks.live.ResidentBytes() / 2, marks.shared_count + bitmap / 2);

@@ -1,7 +1,5 @@
 #include "engines/walk/graph_census.h"
 
-#include <malloc.h>
-
 #include "base/failure.h"
 #include "driver/driver.h"
 #include "engines/walk/graph_capture.h"
@@ -51,9 +49,7 @@ Attempt GraphCensus(Jvm jvm, const Query& query, std::span<void* const> handles,
     attempt = AnalyseHere(graph, query, subjects, budget, gauge);
   });
   if (!status.ok()) attempt.status = status;
-#ifdef __GLIBC__
-  malloc_trim(0);  // The JVM's tag map came from malloc, which would keep its pages.
-#endif
+  ReturnFreedMemory();  // The JVM's tag map came from malloc.
   return attempt;
 }
 

@@ -1,0 +1,33 @@
+#include "jvmti/suspension.h"
+
+#include <utility>
+
+namespace heapcensus {
+
+Suspension::Suspension(Jvm jvm, LocalFrame& frame) : env_(NewEnv(jvm.vm)) {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_suspend = 1;
+  if (env_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE) return;
+  jthread self = nullptr;
+  Check(env_->GetCurrentThread(&self), "GetCurrentThread");
+  VmBuffer<jthread> all(*env_);
+  Check(env_->GetAllThreads(all.OutCount(), all.Out()), "GetAllThreads");
+  frame.Admit(all.items().size());
+  std::vector<jthread> others;
+  for (jthread thread : all.items()) {
+    if (jvm.jni.IsSameObject(thread, self) == JNI_FALSE) others.push_back(thread);
+  }
+  if (others.size() == all.items().size()) return;
+  results_.resize(others.size());
+  Check(env_->SuspendThreadList(static_cast<jint>(others.size()), others.data(), results_.data()),
+        "SuspendThreadList");
+  threads_ = std::move(others);
+}
+
+// A thread that has ended, or was not suspended, only gets an error in `results_`.
+Suspension::~Suspension() {
+  if (!threads_.empty())
+    env_->ResumeThreadList(static_cast<jint>(threads_.size()), threads_.data(), results_.data());
+}
+
+}  // namespace heapcensus
