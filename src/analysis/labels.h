@@ -26,7 +26,7 @@ struct Link {
   std::string name =
       {};  ///< Of the field, with its class if it is static; or of a local's method, if that is known.
 
-  auto operator<=>(const Link&) const = default;
+  auto operator<=>(const Link&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// A kind of object.
@@ -34,7 +34,7 @@ struct Type {
   std::string name = {};
   bool is_class_object = false;  ///< Then `name` is the class that it stands for.
 
-  auto operator<=>(const Type&) const = default;
+  auto operator<=>(const Type&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// A Link or a Type, by its number. 0 is the empty one.

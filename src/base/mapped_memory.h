@@ -50,7 +50,8 @@ class MappedVector {
   MappedVector() = default;
   /// The elements start as zero bytes.
   explicit MappedVector(std::size_t size, Pages pages = Pages::kSparse)
-      : memory_(size * sizeof(T), pages), size_(size) {}
+      : memory_(size * sizeof(T), pages),
+        size_(size) {}  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
   MappedVector(MappedVector&& other) noexcept { *this = std::move(other); }
   MappedVector& operator=(MappedVector&& other) noexcept {
     memory_ = std::move(other.memory_);

@@ -103,6 +103,7 @@ TEST(Suspects, OfEqualRecordsAlwaysHaveSamples) {
     HeapBuilder heap;
     std::vector<Node> holders;
     std::vector<Node> shared;
+    holders.reserve(260);
     for (int i = 0; i < records; ++i)
       holders.push_back(heap.Object("A", 72, {shared.emplace_back(heap.Object("B", 24))}));
     heap.Root(heap.Object("First", 48, holders));

@@ -33,7 +33,8 @@ std::vector<HoldingRoot> RootsHolding(std::span<const Root> roots, const SideEdg
   std::vector<HoldingRoot> rows;
   for (auto& [key, nodes] : groups) {
     std::ranges::sort(nodes);
-    rows.push_back({key.first, key.second, nodes.size() - std::ranges::unique(nodes).size()});
+    rows.push_back({key.first, key.second,
+                    static_cast<std::uint64_t>(std::unique(nodes.begin(), nodes.end()) - nodes.begin())});
   }
   std::ranges::stable_sort(rows, std::greater(), &HoldingRoot::count);
   return rows;

@@ -27,7 +27,7 @@ struct Origin {
   RootKind root = RootKind::kJvm;  ///< For kRoot.
 
   bool is_thread() const { return kind == Kind::kRoot && root == RootKind::kThread; }
-  auto operator<=>(const Origin&) const = default;
+  auto operator<=>(const Origin&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 struct Route {

@@ -70,21 +70,18 @@ void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget
   };
   std::optional<Status> ending;
   Fork* in_helper = nullptr;
+  std::thread working;  // Out here, so that the helper, which has no such thread, never destroys it.
   tools.walker.Walk(OptimisedAway::kLeave, budget, [&](const Sighting& sighting) -> jint {
     if (in_helper != nullptr) return in_helper->InHelper(sighting);
     if (ending) return JVMTI_VISIT_ABORT;
     CheckFirstSighting(sighting);
     budget.SetJvmStopped(true);
-    std::thread working([&] {
+    working = std::thread([&] {
       ending = Guarded([&] { work(run); });
       orders.Close();
     });
     in_helper = orders.Serve();
-    if (in_helper != nullptr) {
-      // That thread is not in this process, and libc must not be told anything about it.
-      static_cast<void>(std::make_unique<std::thread>(std::move(working)).release());
-      return in_helper->InHelper(sighting);
-    }
+    if (in_helper != nullptr) return in_helper->InHelper(sighting);
     working.join();
     budget.SetJvmStopped(false);
     return JVMTI_VISIT_ABORT;
