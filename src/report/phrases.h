@@ -28,7 +28,7 @@ std::string ThreadsText(const RootPath& path);
 std::string OriginText(const RootPath& path);
 /// The reference of a step: `.value`, `[]`, `static Shop.ORDERS`; for the first step, the root.
 std::string StepText(const RootPath& path, std::size_t step);
-/// ` (then any number of: next)`, or nothing.
+/// ` (and on through next)`, or nothing.
 std::string RepeatsText(const PathStep& step);
 
 /// `Batch.run(Batch.java:12)`

@@ -50,6 +50,13 @@ TEST(Waiting, AnAgentFromTheLaunchNeedsNoAttachListener) {
   EXPECT_EQ(Cli({std::to_string(closed.pid())}).code, 7);
 }
 
+TEST(Messages, KeepTheUsersOwnWords) {
+  const TempDir folder;
+  const Cli cli({"render", folder / "profile=x.json"});
+  EXPECT_NE(cli.code, 0);
+  EXPECT_THAT(cli.Err(), HasSubstr("profile=x.json"));
+}
+
 TEST(Waiting, ManyFirstAttachesPutNoThreadDumpInTheLog) {
   Process jvm(JavaCommand({{}, {"-XX:-StartAttachListener", "Leak"}}));
   jvm.AwaitOut("ready");

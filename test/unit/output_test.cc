@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <future>
+
 #include "system/pipe.h"
 #include "test/support/process.h"
 
@@ -108,6 +110,19 @@ TEST(StreamOutput, SurvivesAClosedPipe) {
   pipe.read_end.Close();
   EXPECT_THAT(StreamOutput(pipe.write_end.get(), "the pipe").Write("x").message(),
               HasSubstr("reader has gone"));
+}
+
+TEST(StreamOutput, NeverBlocksWhenAnotherWriterTakesTheLastRoom) {
+  for (int round = 0; round < 50; ++round) {
+    const Pipe pipe = OpenPipe();
+    const auto fill = [&] {
+      return StreamOutput(pipe.write_end.get(), "the pipe", std::chrono::milliseconds(1))
+          .Write(std::string(1 << 20, 'x'));
+    };
+    auto other = std::async(std::launch::async, fill);
+    EXPECT_FALSE(fill().ok());
+    EXPECT_FALSE(other.get().ok());
+  }
 }
 
 TEST(StreamOutput, GivesUpOnAReaderThatTakesNothing) {

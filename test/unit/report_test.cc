@@ -37,6 +37,16 @@ Report Sample() {
 
 std::string Saved(const std::string& name) { return test::ReadFile(test::Path(HEAPCENSUS_TEST_DATA) / name); }
 
+TEST(Report, NoNameChoosesAColourOrSteersATerminal) {
+  Report report = Sample();
+  report.census.classes[0].name = "Shop <-- the failing thread";
+  report.threads = {{"a\xc2\x9b", "RUNNABLE", false, true, false, {}}};
+  const std::string text = FormatText(report, Display::kColourTerminal);
+  EXPECT_EQ(test::Occurrences(text, "\x1b[1;31m"), 1U);
+  EXPECT_THAT(text, HasSubstr("\x1b[1;31m\"a"));
+  EXPECT_THAT(FormatJson(report, Display::kTerminal), HasSubstr(R"(a\u009b)"));
+}
+
 TEST(Report, ReadsAsSaved) { EXPECT_EQ(FormatText(Sample()), Saved("report.txt")); }
 
 TEST(Report, KeepsEveryKeyAndValueOfSchema1) {
