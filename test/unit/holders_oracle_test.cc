@@ -168,7 +168,7 @@ TEST(Oracle, ALoaderRetainsWhatGoesWithItsClassesAndTheirInstances) {
       ++checked;
     }
   });
-  EXPECT_GT(checked, 500);
+  EXPECT_GT(checked, 50);
 }
 
 }  // namespace

@@ -132,7 +132,7 @@ TEST(Oracle, LandmarksRetainExactlyWhatGoesWithThem) {
     };
     check(RetainerTree::kTop);
   });
-  EXPECT_GT(checked, 1000);
+  EXPECT_GT(checked, 100);
 }
 
 TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {

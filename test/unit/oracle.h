@@ -183,6 +183,9 @@ class Oracle {
 
 inline void ForRandomGraphs(unsigned count,
                             const std::function<void(const StoredGraph&, const Oracle&)>& check) {
+#ifdef __SANITIZE_ADDRESS__
+  count /= 8;  // Brute force is that much slower there.
+#endif
   for (unsigned seed = 1; seed <= count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Model model = RandomModel(seed);
