@@ -48,10 +48,11 @@ class MappedVector {
 
  public:
   MappedVector() = default;
+  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
   /// The elements start as zero bytes.
   explicit MappedVector(std::size_t size, Pages pages = Pages::kSparse)
-      : memory_(size * sizeof(T), pages),
-        size_(size) {}  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+      : memory_(size * sizeof(T), pages), size_(size) {}
+  // NOLINTEND(bugprone-sizeof-expression)
   MappedVector(MappedVector&& other) noexcept { *this = std::move(other); }
   MappedVector& operator=(MappedVector&& other) noexcept {
     memory_ = std::move(other.memory_);
