@@ -41,9 +41,7 @@ void Live(JavaVM& vm, std::string name, const std::function<void(Jvm)>& prepare,
 /// A failed allocation of ours would have the JVM end, or dump its heap.
 void RefuseIfHeapIsFull(JavaVM& vm) {
   if (!hotspot::OutOfMemoryFlags(vm).any()) return;
-  constexpr std::uint64_t kTwoRegions = 2 << 20;
-  const HeapUsage heap = ReadHeapUsage(AttachedJvm(vm), *NewEnv(vm));
-  if (heap.used_bytes + std::max(heap.max_bytes / 50, kTwoRegions) > heap.max_bytes)
+  if (ReadHeapUsage(AttachedJvm(vm), *NewEnv(vm)).is_nearly_full())
     throw Failure(StatusCode::kUnavailable, "{}", kNoRoom);
 }
 

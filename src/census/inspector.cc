@@ -88,11 +88,12 @@ std::shared_ptr<Abilities> Inspector::Survey() {
 void Inspector::Prepare() {
   JNIEnv& jni = AttachedJvm(vm_).jni;
   Survey()->walker.TagOldestThreads(jni);
-  if (small_array_ != nullptr) return;
+  if (small_array_ != nullptr || ReadHeapUsage({vm_, jni}, *NewEnv(vm_)).is_nearly_full()) return;
   const LocalFrame frame(jni);
   jbyteArray array = jni.NewByteArray(1);
   CheckJni(jni, "NewByteArray");
   small_array_ = static_cast<jarray>(jni.NewGlobalRef(array));
+  CheckJni(jni, "NewGlobalRef");
 }
 
 Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellation) {
