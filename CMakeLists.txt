@@ -64,9 +64,11 @@ function(heapcensus_sources variable)
     string(MAKE_C_IDENTIFIER ${folder} name)
     file(CONFIGURE OUTPUT UnifiedSource-${name}.cc CONTENT "@includes@" @ONLY)
     list(APPEND units ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc)
-    # Only these folders have loops over a heap's objects. For the rest, -O2 would mostly cost build time, and the
-    # command line and the tests only wait.
-    if(NOT folder MATCHES "^src/(analysis|findings|graph|hotspot|engines)$")
+    # The engines have the loops over all of a heap's objects, and some folders do work for those. For the rest,
+    # optimising would mostly cost build time, and the command line and the tests only wait.
+    if(folder MATCHES "^src/(analysis|findings|graph|hotspot)$")
+      set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+    elseif(NOT folder STREQUAL "src/engines")
       set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY
         COMPILE_OPTIONS $<$<CONFIG:Release>:$<IF:$<STREQUAL:${PROJECT_SOURCE_DIR},${CMAKE_CURRENT_SOURCE_DIR}>,-Og,-O0>>)
     endif()

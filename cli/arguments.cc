@@ -134,15 +134,4 @@ void Arguments::AllowOnly(std::initializer_list<std::string_view> names) const {
   }
 }
 
-std::string WithFlags(std::string message) {
-  ReplaceAll(message, "point file= ", "point -f ");
-  for (const OptionSpec& spec : Options()) {
-    for (const char* before : {"as in ", "; ", "use "}) {
-      ReplaceAll(message, fmt::format("{}{}:", before, spec.name), fmt::format("{}--{} ", before, spec.name));
-    }
-  }
-  ReplaceAll(message, ",class:", " --class ");
-  return message;
-}
-
 }  // namespace heapcensus::cli

@@ -39,7 +39,4 @@ struct Arguments {
 /// Throws a Failure.
 Arguments ParseArguments(int count, char** words);
 
-/// A message that was written for a request, with its remedies spelt as flags.
-std::string WithFlags(std::string message);
-
 }  // namespace heapcensus::cli

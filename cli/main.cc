@@ -12,6 +12,7 @@
 #include "control/protocol.h"
 #include "output/diagnostics.h"
 #include "request/grammar.h"
+#include "request/spelling.h"
 
 namespace heapcensus::cli {
 namespace {

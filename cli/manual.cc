@@ -44,7 +44,7 @@ std::vector<Topic> Topics() {
            {{"heapcensus suspects 4242", "name the leak"},
             {"heapcensus paths --class Session app.jar", "the fields that hold the sessions"},
             {"heapcensus -f heap.html 4242", "a page to send to a colleague"},
-            {"heapcensus --top 0 -f a.json 4242", "save all classes, to compare later"},
+            {"heapcensus -f a.json 4242", "save a report, to compare later"},
             {"heapcensus diff a.json b.json", "what grew"},
             {"heapcensus --oom --threshold 85% 4242", "report in the JVM's log when its heap fills"}}},
           commands,

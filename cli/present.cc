@@ -44,7 +44,8 @@ std::unique_ptr<Output> Open(const Request& request, const std::string& path) {
 std::string Appended(const std::vector<Report>& reports, Format format, Display display) {
   std::string text;
   for (const Report& report : reports)
-    text += (format == Format::kText && !text.empty() ? "\n" : "") + FormatReport(report, format, display);
+    text += (format == Format::kText && !text.empty() ? "\n" : "") +
+            FormatReport(report, format, display, Spelling::kFlags);
   return text;
 }
 
@@ -76,7 +77,8 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
         std::find_if(reports.rbegin(), reports.rend(), [](const Report& r) { return r.has_census; });
     if (reports.size() > 1)
       Diagnose(fmt::format("{} holds one report, so this is the last of {}", NameOf(format), reports.size()));
-    text = FormatReport(last == reports.rend() ? reports.back() : *last, format);
+    text = FormatReport(last == reports.rend() ? reports.back() : *last, format, Display::kFile,
+                        Spelling::kFlags);
   }
   if (Lowercase(request.file) == "stdout") return Print(text);
 
@@ -92,7 +94,7 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
   }
   for (const Report& report : reports) {
     if (!report.complete && !report.warnings.empty())
-      Diagnose("the report is incomplete: " + report.warnings.back());
+      Diagnose("the report is incomplete: " + WithFlags(report.warnings.back()));
   }
   if (isatty(STDERR_FILENO) == 1 && !NamesStream(request)) Diagnose("wrote " + path);
 }

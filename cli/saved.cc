@@ -105,7 +105,7 @@ void Diff(const Arguments& arguments) {
     diff.notes.push_back(
         fmt::format("the report before is of another JVM: {} (pid {})", before->jvm.main, before->jvm.pid));
   }
-  if (!BaselineOf(*before).has_all_rows || !BaselineOf(after).has_all_rows) {
+  if (!before->census.fields && (!BaselineOf(*before).has_all_rows || !BaselineOf(after).has_all_rows)) {
     diff.notes.emplace_back(
         "only classes that both reports list are compared; save reports with top:0 to compare all");
   }

@@ -14,7 +14,16 @@ add_custom_command(
   DEPENDS ${fixtures} ${api}
   COMMENT "Compiling the Java fixtures"
   COMMAND_EXPAND_LISTS)
-add_custom_target(fixtures DEPENDS ${PROJECT_BINARY_DIR}/fixtures/Shop.class)
+file(GLOB servers CONFIGURE_DEPENDS ../java-fixtures/servers/*.java)
+file(STRINGS ../java-fixtures/servers/jars.txt jars)
+list(TRANSFORM jars REPLACE ".+" "/usr/share/java/\\0.jar")
+string(JOIN ":" jars ${PROJECT_BINARY_DIR}/fixtures ${jars})
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/server-fixtures/Broker.class
+  COMMAND ${JDK_HOME}/bin/javac -cp ${jars} -d ${PROJECT_BINARY_DIR}/server-fixtures ${servers}
+  DEPENDS ${servers} ${PROJECT_BINARY_DIR}/fixtures/Shop.class
+  COMMENT "Compiling the servers")
+add_custom_target(fixtures DEPENDS ${PROJECT_BINARY_DIR}/server-fixtures/Broker.class)
 
 add_library(test_process STATIC support/process.cc)
 target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_internal)

@@ -49,7 +49,7 @@ std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller
   const bool steers = SpecOf(request.command).kind == CommandKind::kAgent;
   const bool replies = caller.listens && Lowercase(request.file) == "stdout";
   // The caller can try again at once, so the JVM is spared the pause.
-  if (!replies && CountsHeap(request.command)) ThrowIfFailed(CheckDestination(request));
+  if (!replies && CountsHeap(request)) ThrowIfFailed(CheckDestination(request));
   std::vector<Report> reports;
   if (steers) {
     reports = Steer(desk, request, caller.trigger);

@@ -52,9 +52,13 @@ void Keep(Desk& desk, const Report& report, const std::shared_ptr<const Request>
 Inquiry InquiryFor(const Request& request, const Occasion& occasion) {
   Request asked = request;
   const bool oom = occasion.trigger == Trigger::kOom;
-  if (oom && !CountsHeap(asked.command) && asked.command != Command::kThreads)
-    asked.command = Command::kHistogram;
-  if (occasion.only_threads) asked.command = Command::kThreads;
+  if (oom && !CountsHeap(asked) && asked.command != Command::kThreads) asked.command = Command::kHistogram;
+  // The dump of an out-of-memory report lists all threads, so it gives no sizes.
+  if (occasion.only_threads || (oom && asked.command == Command::kThreads)) {
+    asked.command = Command::kThreads;
+    asked.sort = Sort::kSize;
+    asked.group = GroupBy::kClass;
+  }
   asked.timeout = std::min(request.timeout, occasion.timeout.value_or(request.timeout));
   // The default protects a service that will go on.
   if (occasion.ends_jvm && !request.max_pause) asked.max_pause = request.timeout;
@@ -89,8 +93,7 @@ std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const 
 std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occasion& occasion) {
   const Request& request = *armed.request;
   const Cancellation& cancellation = IsLastWord(occasion.trigger) ? desk.inquirer.stopping() : desk.routine;
-  if (occasion.trigger != Trigger::kOom && !CountsHeap(request.command) &&
-      request.command != Command::kThreads) {
+  if (occasion.trigger != Trigger::kOom && !CountsHeap(request) && request.command != Command::kThreads) {
     Diagnosed([&] { RunNow(desk, request, {occasion.trigger, false, &cancellation}); });
     return nullptr;
   }

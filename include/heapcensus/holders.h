@@ -9,6 +9,15 @@ namespace heapcensus {
 
 // The parts of a report that say who holds the memory. docs/leaks.md defines them.
 
+/// Something of the heap's contents, which a report has only with `values`.
+struct NamedValue {
+  /// The fields that lead to it, `key` for the map key of an object, or `key prefix` for what all of a map's
+  /// keys start with. Empty for an object's own value.
+  std::string name;
+  std::string value;
+  bool is_number = false;
+};
+
 /// One reference on a path, and the class of the object that it leads to.
 struct PathStep {
   /// `value`, `static Shop.ORDERS`, `[]`, or a link of the JVM's own in brackets. Empty for the root itself.
@@ -16,6 +25,10 @@ struct PathStep {
   std::string name;
   /// The fields of a list or tree that lead on, any number of times, to another object of that class.
   std::vector<std::string> repeats;
+  /// Within a collection: `inner` for its own tables and nodes, or the `key`, `value` or `element` that it
+  /// holds.
+  std::string place = {};
+  std::vector<NamedValue> values = {};
 };
 
 /// A shortest path from a root, root first.
@@ -60,7 +73,13 @@ struct Suspect {
   std::uint64_t retained_count = 0;
   std::vector<ContentRow> contents;  ///< The largest classes among what they retain.
   RootPath path;
-  std::vector<RootPath> other_paths;  ///< Further fields that hold half of them or more.
+  std::vector<RootPath> other_paths;          ///< Through the other references that must let go.
+  std::string owner = {};                     ///< The reference to look at first, as the summary names it.
+  std::optional<std::uint64_t> entries = {};  ///< Of the collection that the owner refers to.
+  std::string value_class = {};               ///< Of most of those entries.
+  std::optional<std::uint64_t> within = {};   ///< The number, from 1, of a suspect that retains this one.
+  std::optional<std::uint64_t> native_bytes = {};  ///< For memory outside the heap: how much.
+  std::vector<NamedValue> values = {};
 };
 
 /// A node of the dominator tree, with like objects merged and small nodes left out.
@@ -70,6 +89,41 @@ struct Retainer {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;  ///< Of these objects and all below them.
   std::vector<Retainer> children;
+};
+
+/// One object that retains much.
+struct ObjectRow {
+  std::string name;  ///< Its class.
+  std::uint64_t bytes = 0;
+  std::uint64_t retained_bytes = 0;
+  std::optional<std::uint64_t> entries;  ///< Of a collection.
+  std::vector<Retainer> fields;          ///< The largest of those whose objects it alone holds.
+  RootPath path;
+  std::vector<NamedValue> values;
+};
+
+/// What would go if one field were cleared in all the objects that have it.
+struct FieldRow {
+  std::string field;  ///< `com.acme.Tenant.pending`, `static Shop.ORDERS`, or `local variables of Shop.main`.
+  std::uint64_t count = 0;  ///< The objects that have it.
+  std::uint64_t retained_bytes = 0;
+  std::vector<std::string> within = {};  ///< The other fields that retain all of that too.
+  std::optional<RootPath> path = {};     ///< Through the field of one such object.
+  std::optional<std::int64_t> growth_bytes = {};
+  bool growth_is_least = false;  ///< The earlier report did not list it, so it may have grown by more.
+};
+
+struct FieldSizes {
+  std::uint64_t floor_bytes = 0;  ///< No field that is not listed retains more.
+  std::vector<FieldRow> rows;
+};
+
+/// Objects of one kind that stand for memory outside the heap.
+struct NativeRow {
+  std::string kind;  ///< `direct_buffers`, `inflaters`, `deflaters`, `mapped_files` or `threads`.
+  std::uint64_t count = 0;
+  std::optional<std::uint64_t> bytes;
+  std::string summary;
 };
 
 struct LoaderRow {

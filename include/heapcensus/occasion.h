@@ -14,6 +14,13 @@ struct StackFrame {
   std::string file;    ///< Empty if the class was compiled without it.
   std::optional<std::uint64_t> line;
   bool native = false;
+  std::optional<std::uint64_t> retained_bytes = {};  ///< What only its local variables hold.
+};
+
+struct ThreadLocalRow {
+  std::string owner;       ///< The field that has the ThreadLocal.
+  std::string class_name;  ///< Of this thread's value.
+  std::uint64_t retained_bytes = 0;
 };
 
 struct ThreadRow {
@@ -23,6 +30,9 @@ struct ThreadRow {
   bool failing = false;  ///< It ran out of memory.
   bool cut = false;      ///< It has more frames than are listed.
   std::vector<StackFrame> frames;
+  // These two come with `sort=retained`.
+  std::optional<std::uint64_t> retained_bytes = {};
+  std::vector<ThreadLocalRow> thread_locals = {};
 };
 
 /// A variable of a hooked method's frame. Values are never shown.

@@ -22,6 +22,12 @@ struct Change {
   std::optional<std::int64_t> retained_bytes;
 };
 
+/// How many references lead through one field: `value`, `static Shop.ORDERS`, or `[]` for array elements.
+struct FieldUse {
+  std::string name;
+  std::uint64_t references = 0;
+};
+
 /// One class in one loader.
 struct ClassRow {
   std::string name;
@@ -31,6 +37,9 @@ struct ClassRow {
   std::optional<std::uint64_t> retained_bytes;
   std::optional<std::uint64_t> reachable_bytes;
   std::optional<Change> growth = {};
+  std::optional<std::uint64_t> largest_retained_bytes = {};  ///< Of any one instance.
+  std::vector<FieldUse> holders =
+      {};  ///< For a page: the fields, with their classes, that refer to most instances.
 };
 
 /// The sum of several rows.
@@ -40,12 +49,6 @@ struct RowSum {
   std::uint64_t bytes = 0;
 };
 
-/// How many references lead through one field: `value`, `static Shop.ORDERS`, or `[]` for array elements.
-struct FieldUse {
-  std::string name;
-  std::uint64_t references = 0;
-};
-
 /// The objects of one class within one referrer level.
 struct ReferrerRow {
   std::string name;
@@ -53,6 +56,8 @@ struct ReferrerRow {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::vector<FieldUse> fields;
+  /// The bytes of the instances that these objects lead to. Each instance counts for one of its holders.
+  std::optional<std::uint64_t> held_bytes = {};
 };
 
 /// How many objects one kind of root holds directly.
@@ -74,6 +79,21 @@ struct Referrers {
   std::vector<ReferrerLevel> levels;
 };
 
+/// The classes of one package or one loader.
+struct GroupRow {
+  std::string name;
+  std::uint64_t classes = 0;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> retained_bytes;
+};
+
+struct ClassGroups {
+  std::string by;  ///< `package` or `loader`.
+  std::vector<GroupRow> rows;
+  RowSum rest;
+};
+
 /// What was found in the heap.
 struct Census {
   RowSum totals;  ///< The whole heap, whatever rows were asked for.
@@ -86,6 +106,30 @@ struct Census {
   std::optional<Paths> direct_buffers = {};  ///< Their `bytes` lie outside the heap.
   std::optional<Paths> paths = {};
   std::optional<Loaders> loaders = {};
+  std::optional<double> suspect_percent = {};  ///< The share of the heap that a suspect retains more than.
+  std::vector<NativeRow> native = {};
+  // These two are kept so that a later report can be compared with this one.
+  std::optional<FieldSizes> fields = {};
+  std::vector<ClassRow> more_classes = {};  ///< The large ones among `rest`.
+  std::optional<std::vector<ObjectRow>> objects = {};
+  std::optional<ClassGroups> groups = {};
+  bool has_values = false;  ///< It shows some of the heap's contents.
+};
+
+/// The JVM's memory when a report was started.
+struct Memory {
+  std::optional<std::uint64_t> heap_used_bytes;  ///< Garbage included.
+  std::optional<std::uint64_t> heap_limit_bytes;
+  std::optional<std::uint64_t> metaspace_bytes;  ///< At the last collection.
+  std::optional<std::uint64_t> resident_bytes;   ///< Of the whole process.
+  std::optional<std::uint64_t> container_limit_bytes;
+};
+
+struct MemoryChange {
+  std::string
+      kind;  ///< `heap_used`, `heap_limit`, `metaspace`, `resident`, `container_limit`, or a NativeRow's.
+  std::uint64_t before_bytes = 0;
+  std::uint64_t bytes = 0;
 };
 
 /// What changed since an earlier report.
@@ -95,6 +139,9 @@ struct Growth {
   std::vector<ClassRow> classes;       ///< Most growth first, each with its `growth`.
   std::uint64_t unlisted_classes = 0;  ///< Changed too, but past `top`.
   std::uint64_t unknown_classes = 0;   ///< Listed in one report, and left out of the other.
+  std::vector<FieldRow> fields = {};   ///< Those where the growth piles up, most first.
+  std::vector<MemoryChange> memory = {};
+  std::optional<Retainer> tree = {};  ///< For a page: who retains the growth.
 };
 
 struct JvmIdentity {
@@ -130,6 +177,7 @@ struct Report {
   std::optional<std::vector<ThreadRow>> threads = {};
   std::optional<Call> call = {};
   std::optional<AgentState> state = {};
+  std::optional<Memory> memory = {};
 };
 
 /// Formats the report, writes it and finishes `output`.

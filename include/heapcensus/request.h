@@ -28,10 +28,13 @@ enum class Command {
   kFlush,
   kClear,
   kStop,
-  kDiff
+  kDiff,
+  kObjects,
+  kTree
 };
 enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus };
 enum class Sort { kSize, kRetained, kCount };
+enum class GroupBy { kClass, kPackage, kLoader };
 enum class Engine { kAuto, kSnapshot, kJvmti };
 enum class Signal { kNone, kQuit, kUsr1 };
 enum class Then { kContinue, kExit, kKill, kAbort };
@@ -79,6 +82,9 @@ struct Request {
   std::vector<std::string> enter = {};
   std::vector<std::string> leave = {};  ///< `return`.
   std::vector<std::string> source = {};
+  double share_percent = 10;  ///< `share`.
+  bool values = false;
+  GroupBy group = GroupBy::kClass;
 };
 
 /// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.

@@ -29,10 +29,18 @@ struct Link {
   auto operator<=>(const Link&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
+/// What a class has to do with collections.
+enum class Role : std::uint8_t {
+  kPlain,
+  kCollection,
+  kPart,  ///< A node, a segment or a wrapper of one.
+};
+
 /// A kind of object.
 struct Type {
   std::string name = {};
   bool is_class_object = false;  ///< Then `name` is the class that it stands for.
+  Role role = Role::kPlain;
 
   auto operator<=>(const Type&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };

@@ -57,4 +57,16 @@ std::string LoaderLabel(std::string_view loader_name, std::string_view loader_cl
   return std::string(loader_class);
 }
 
+std::string ThreadStateName(std::uint32_t state) {
+  constexpr std::array<std::pair<std::uint32_t, const char*>, 5> kStates{{{0x2, "TERMINATED"},
+                                                                          {0x400, "BLOCKED"},
+                                                                          {0x10, "WAITING"},
+                                                                          {0x20, "TIMED_WAITING"},
+                                                                          {0x1, "RUNNABLE"}}};
+  for (const auto& [bit, name] : kStates) {
+    if ((state & bit) != 0) return name;
+  }
+  return "NEW";
+}
+
 }  // namespace heapcensus

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -19,8 +20,26 @@ inline bool IsArrayName(std::string_view name) { return name.ends_with("[]"); }
 inline bool IsHiddenName(std::string_view name) { return name.find('/') != std::string_view::npos; }
 inline bool IsNestedName(std::string_view name) { return name.find('$') != std::string_view::npos; }
 
+/// `java.util`; empty for the unnamed package.
+inline std::string_view PackageOf(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  return name.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
+
+/// Without its package.
+inline std::string ShortName(std::string_view name) { return std::string(name.substr(name.rfind('.') + 1)); }
+
+inline constexpr std::string_view kThreadLocalEntry = "java.lang.ThreadLocal$ThreadLocalMap$Entry";
+inline constexpr std::string_view kFinalizer = "java.lang.ref.Finalizer";
+
 /// Whether a class or a method lies in one of the JDK's packages, or is an array of primitives.
 bool IsJdkName(std::string_view name);
+
+/// A thread dump lists this many frames of each thread.
+inline constexpr std::size_t kMaxFrames = 256;
+
+/// The name in java.lang.Thread.State, for the bits of a JVMTI thread state.
+std::string ThreadStateName(std::uint32_t state);
 
 /// The names of threads and loaders are cut to this many UTF-16 units.
 inline constexpr std::size_t kMaxNameLength = 256;

@@ -18,6 +18,7 @@
 #include "jvmti/suspension.h"
 #include "jvmti/thread_dump.h"
 #include "request/grammar.h"
+#include "system/proc_file.h"
 
 namespace heapcensus {
 namespace {
@@ -41,6 +42,21 @@ std::string Collect(Jvm jvm) {
   return fmt::format("The collection took {}. The heap in use went from {} to {}.",
                      ReadableTime(Since(start)), ReadableBytes(before.used_bytes),
                      ReadableBytes(ReadHeapUsage(jvm, *env).used_bytes));
+}
+
+/// Asking the JVM about its heap means waiting for any collection, so its own tables are read where possible.
+Memory MemoryOf(Jvm jvm, const Abilities& abilities) {
+  Memory memory{std::nullopt, std::nullopt, abilities.survey.metaspace.UsedBytes(),
+                SumOfKey(ReadKernelFile("/proc/self/status"), "VmRSS"), Container().LimitBytes()};
+  if (const auto& plan = abilities.survey.plan) {
+    memory.heap_used_bytes = hotspot::BytesIn(plan->spaces.Used());
+    memory.heap_limit_bytes = plan->layout.objects.heap.bytes();
+  } else if (const auto heap = GuardedResult([&] { return ReadHeapUsage(jvm, abilities.walker.env()); });
+             heap.ok()) {
+    memory.heap_used_bytes = heap->used_bytes;
+    memory.heap_limit_bytes = heap->max_bytes;
+  }
+  return memory;
 }
 
 /// Whatever fails, the rest is still worth having.
@@ -117,7 +133,7 @@ Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellati
   budget.CheckCancelled();
   const Jvm jvm = AttachedJvm(vm_);
   report = BareReport(request.command, inquiry.trigger);
-  const bool counts = CountsHeap(request.command);
+  const bool counts = CountsHeap(request);
   const auto dump = [&] {
     DumpThreads(jvm, static_cast<jthread>(inquiry.failing_thread), counts ? kShareOfThreads : 1, budget,
                 report);
@@ -143,6 +159,7 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
   const Request& request = inquiry.query.request;
   Report& report = answer.report;
   report.jvm.collector = NameOf(survey.collector);
+  report.memory = MemoryOf(jvm, *abilities);
   LimitRows(inquiry.query, budget);
   FrameSearch search(jvm, *abilities, budget);
   WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
@@ -175,8 +192,9 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
   jvmtiEnv& env = abilities->walker.env();
   Answer answer{BareReport(request.command, inquiry.trigger), {}, {}};
   Report& report = answer.report;
-  const bool counts = CountsHeap(request.command);
+  const bool counts = CountsHeap(request);
   if (counts) report.jvm.collector = NameOf(abilities->survey.collector);
+  report.memory = MemoryOf(jvm, *abilities);
 
   // A walk must wait for the heap's lock, which threads that go on allocating would keep for one collection
   // after another.

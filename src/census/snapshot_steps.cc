@@ -17,7 +17,7 @@ constexpr Millis kLongestHeldScan{500};
 constexpr Millis kScanPerGiB{600};
 
 // On a quick machine. On a slow one, the pause is ended at maxpause.
-constexpr Millis kHeldSuspectsPerObject{120e-6};
+constexpr Millis kHeldSuspectsPerObject{60e-6};
 constexpr std::uint64_t kUsualObjectBytes = 40;
 
 /// A program or a hook that asks about its own objects expects those of its source code.

@@ -41,8 +41,8 @@ Query QueryOf(const Request& request, Trigger trigger) {
   const bool runs_now =
       trigger == Trigger::kAttach || trigger == Trigger::kApi || trigger == Trigger::kSocket;
   const bool alarm = trigger == Trigger::kOom || trigger == Trigger::kThreshold;
-  return {request, !runs_now,
-          alarm || (IsDrawn(FormatOf(request)) && request.command == Command::kHistogram)};
+  return {request, !runs_now, alarm || (IsDrawn(FormatOf(request)) && request.command == Command::kHistogram),
+          alarm};
 }
 
 void LimitRows(Query& query, const Budget& budget) {
@@ -80,6 +80,7 @@ bool Adopt(Attempt attempt, Engine engine, Budget& budget, Answer& answer) {
   budget.SetAsideForAnswer((rows + (findings.all_rows ? findings.all_rows->size() : 0)) * kAnswerBytesPerRow);
   answer.all_rows = std::move(findings.all_rows);
   answer.subjects = std::move(findings.subjects);
+  if (findings.threads) report.threads = std::move(findings.threads);
   report.has_census = true;
   report.engine = engine;
   report.census = std::move(findings.census);

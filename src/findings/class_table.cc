@@ -56,8 +56,7 @@ void RefuseUnknownClasses(const Query& query, std::vector<ClassInfo> classes) {
   const ClassTable table(query, std::move(classes), std::move(tallies));
 }
 
-ClassTable::ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
-                       std::optional<ClassId> subject)
+ClassTable::ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies)
     : query_(query),
       request_(query.request),
       classes_(std::move(classes)),
@@ -65,8 +64,16 @@ ClassTable::ClassTable(const Query& query, std::vector<ClassInfo> classes, std::
       matched_(classes_.size()) {
   NumberLoaders(classes_);
   MatchClasses(query.class_may_load_later);
-  if (subject) matched_[*subject] = true;
   ChooseRows();
+}
+
+void ClassTable::AskAbout(ClassId id) {
+  matched_[id] = true;
+  rows_.push_back(id);
+}
+
+bool ClassTable::is_for_comparing() const {
+  return ListsAllClasses(request_.command) && (query_.wants_all_rows || FormatOf(request_) == Format::kJson);
 }
 
 void ClassTable::MatchClasses(bool class_may_load_later) {
@@ -108,7 +115,9 @@ std::vector<ClassId> ClassTable::Shown() const {
     return std::forward_as_tuple(weight(b), tallies_[b].bytes, classes_[a].name, classes_[a].loader, a) <
            std::forward_as_tuple(weight(a), tallies_[a].bytes, classes_[b].name, classes_[b].loader, b);
   });
-  if (request_.top != 0 && shown.size() > request_.top) shown.resize(request_.top);
+  // A page has all classes, since it can be searched.
+  if (request_.top != 0 && shown.size() > request_.top && FormatOf(request_) != Format::kHtml)
+    shown.resize(request_.top);
   if (shown.size() > query_.max_rows) shown.resize(query_.max_rows);
   return shown;
 }
@@ -143,7 +152,24 @@ ClassRow ClassTable::Row(ClassId id) const {
   ClassRow row{classes_[id].name, classes_[id].loader, tallies_[id].count, tallies_[id].bytes, {}, {}};
   if (retained_) row.retained_bytes = (*retained_)[id];
   if (reachable_) row.reachable_bytes = (*reachable_)[id];
+  if (largest_) row.largest_retained_bytes = (*largest_)[id];
+  if (!holders_.empty()) row.holders = holders_[id];
   return row;
+}
+
+std::vector<ClassRow> ClassTable::LargeHiddenRows(const std::vector<bool>& is_shown,
+                                                  std::uint64_t total_bytes) const {
+  constexpr std::uint64_t kSmallestPart = 2000;
+  constexpr std::uint64_t kMostRows = 300;
+  const auto weight = [&](ClassId id) { return retained_ ? (*retained_)[id] : tallies_[id].bytes; };
+  std::vector<ClassId> large = rows_;
+  std::erase_if(large, [&](ClassId id) { return is_shown[id] || weight(id) * kSmallestPart < total_bytes; });
+  std::ranges::stable_sort(large, std::greater(), weight);
+  large.resize(std::min({large.size(), kMostRows, query_.max_rows / 4}));
+  std::vector<ClassRow> rows;
+  rows.reserve(large.size());
+  for (const ClassId id : large) rows.push_back(Row(id));
+  return rows;
 }
 
 Findings ClassTable::CurrentFindings(Findings findings) const {
@@ -161,8 +187,12 @@ Findings ClassTable::CurrentFindings(Findings findings) const {
   if (query_.wants_all_rows && rows_.size() <= query_.max_rows) findings.all_rows.emplace();
   for (const ClassId id : rows_) {
     if (!is_shown[id]) AddRow(census.rest, tallies_[id]);
-    if (findings.all_rows) findings.all_rows->push_back(Row(id));
+    if (findings.all_rows) findings.all_rows->emplace_back(Row(id)).holders.clear();
   }
+  if (request_.group != GroupBy::kClass) census.groups = Grouping().Rows(request_, retained_of_groups_);
+  if (ListsAllClasses(request_.command) &&
+      (FormatOf(request_) == Format::kJson || FormatOf(request_) == Format::kHtml))
+    census.more_classes = LargeHiddenRows(is_shown, census.totals.bytes);
   census.filtered = filtered_;
   census.referrers = referrers_;
 

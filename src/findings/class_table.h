@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/tally.h"
+#include "findings/class_groups.h"
 #include "findings/findings.h"
 #include "findings/query.h"
 #include "findings/steps.h"
@@ -20,8 +21,12 @@ void RefuseUnknownClasses(const Query& query, std::vector<ClassInfo> classes);
 class ClassTable {
  public:
   /// Throws a Failure if `class=` matches nothing, unless the class may load later.
-  ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies,
-             std::optional<ClassId> subject = std::nullopt);
+  ClassTable(const Query& query, std::vector<ClassInfo> classes, std::vector<Tally> tallies);
+
+  /// As if `class=` had named it.
+  void AskAbout(ClassId id);
+  /// Whether a later report may be compared with this one.
+  bool is_for_comparing() const;
 
   const std::vector<ClassInfo>& classes() const { return classes_; }
 
@@ -37,6 +42,10 @@ class ClassTable {
 
   void SetRetained(std::vector<std::uint64_t> bytes) { retained_ = std::move(bytes); }
   void SetReachable(std::vector<std::uint64_t> bytes) { reachable_ = std::move(bytes); }
+  void SetLargest(std::vector<std::uint64_t> bytes) { largest_ = std::move(bytes); }
+  void SetHolders(std::vector<std::vector<FieldUse>> holders) { holders_ = std::move(holders); }
+  void SetRetainedOfGroups(std::vector<std::uint64_t> bytes) { retained_of_groups_ = std::move(bytes); }
+  ClassGrouping Grouping() const { return {request_.group, classes_, tallies_, rows_}; }
   void SetReferrers(Referrers referrers);
 
   /// Adds its own to `findings`.
@@ -46,6 +55,8 @@ class ClassTable {
   void MatchClasses(bool class_may_load_later);
   void ChooseRows();
   ClassRow Row(ClassId id) const;
+
+  std::vector<ClassRow> LargeHiddenRows(const std::vector<bool>& is_shown, std::uint64_t total_bytes) const;
 
   const Query& query_;
   const Request& request_;
@@ -57,6 +68,9 @@ class ClassTable {
   std::vector<std::string> warnings_;
   std::optional<std::vector<std::uint64_t>> retained_;
   std::optional<std::vector<std::uint64_t>> reachable_;
+  std::optional<std::vector<std::uint64_t>> largest_;
+  std::optional<std::vector<std::uint64_t>> retained_of_groups_;
+  std::vector<std::vector<FieldUse>> holders_;
   std::optional<Referrers> referrers_;
 };
 

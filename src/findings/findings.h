@@ -25,6 +25,7 @@ struct Findings {
   /// Every class with instances, if the query wants them and they fit its `max_rows`.
   std::optional<std::vector<ClassRow>> all_rows;
   std::vector<SubjectFinding> subjects;
+  std::optional<std::vector<ThreadRow>> threads;
 };
 
 }  // namespace heapcensus

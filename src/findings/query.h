@@ -19,6 +19,7 @@ struct Query {
   Request request;
   bool class_may_load_later = false;
   bool wants_suspects = false;   ///< Whatever the command.
+  bool is_alarm = false;         ///< The heap is full, or nearly.
   bool wants_all_rows = false;   ///< In Findings, to compare a later report with.
   bool only_essentials = false;  ///< The JVM waits meanwhile, so the table of classes gets only counts.
   ObjectQuery about_objects = ObjectQuery::kNone;

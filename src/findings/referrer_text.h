@@ -8,7 +8,7 @@
 
 namespace heapcensus {
 
-/// Each level has the `top` classes with the most references, 0 for all.
+/// Each level has the `top` classes that hold most, 0 for all.
 Referrers ReferrersOf(const ReferrersFound& found, const std::vector<ClassInfo>& classes, std::uint32_t top);
 
 }  // namespace heapcensus

@@ -1,8 +1,11 @@
 #include "findings/route_text.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
+
+#include "analysis/paths/places.h"
 
 namespace heapcensus {
 
@@ -48,8 +51,12 @@ RootPath PathOf(const Route& route) {
                 route.method,
                 route.soft,
                 {}};
+  constexpr std::array kPlaceNames{"", "inner", "key", "value", "element"};
+  const std::vector<Place> places = PlacesOf(route.hops);
   for (const Hop& hop : route.hops) {
-    PathStep& step = path.steps.emplace_back(PathStep{TextOf(hop.link), TextOf(hop.type), {}});
+    const char* place = kPlaceNames.at(static_cast<std::size_t>(places[path.steps.size()]));
+    PathStep& step = path.steps.emplace_back(
+        PathStep{TextOf(hop.link), TextOf(hop.type), {}, place, ValuesOf(hop.values)});
     for (const Link& link : hop.repeats) step.repeats.push_back(TextOf(link));
   }
   return path;
@@ -62,18 +69,11 @@ Paths PathsOf(const Routes& routes, std::string class_name) {
   return paths;
 }
 
-Retainer RetainersOf(const RetainerTree& tree, const Labels& labels, RetainerTree::Id id) {
-  const RetainerTree::Group& group = tree[id];
-  Retainer node{tree.IsFlat(id) ? "(further down)" : TextOf(labels.links[tree.LinkOf(id)]),
-                TextOf(labels.types[tree.TypeOf(id)]),
-                group.own.count,
-                group.retained.bytes,
-                {}};
-  if (id == RetainerTree::kTop)
-    node = {"", "all live objects", group.retained.count, group.retained.bytes, {}};
-  for (const RetainerTree::Id child : tree.Children(id))
-    node.children.push_back(RetainersOf(tree, labels, child));
-  return node;
+std::vector<NamedValue> ValuesOf(const std::vector<Identifier>& identifiers) {
+  std::vector<NamedValue> values;
+  values.reserve(identifiers.size());
+  for (const Identifier& each : identifiers) values.push_back({each.name, each.value, !each.is_text});
+  return values;
 }
 
 }  // namespace heapcensus

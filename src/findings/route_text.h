@@ -4,7 +4,6 @@
 
 #include <string>
 
-#include "analysis/dominators/retainer_tree.h"
 #include "analysis/paths/route.h"
 #include "heapcensus/holders.h"
 
@@ -21,7 +20,6 @@ std::string TextOf(Origin origin);
 
 RootPath PathOf(const Route& route);
 Paths PathsOf(const Routes& routes, std::string class_name);
-Retainer RetainersOf(const RetainerTree& tree, const Labels& labels,
-                     RetainerTree::Id id = RetainerTree::kTop);
+std::vector<NamedValue> ValuesOf(const std::vector<Identifier>& identifiers);
 
 }  // namespace heapcensus

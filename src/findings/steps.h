@@ -16,10 +16,16 @@ enum class Step {
   kLoaders,
   kSubjectSizes,
   kSubjectPaths,
+  kObjects,
+  kTree,
+  kThreadSizes,
+  kGroups,
   kRetained,
   kReferrers,
   kReachable,
-  kDirectBuffers
+  kLargestInstances,
+  kClassHolders,
+  kNativeMemory
 };
 
 /// How much of the heap's memory a step reads. The helper gives up what no step will.
@@ -27,7 +33,7 @@ enum class Reads { kObjects, kArrayContentsToo };
 
 struct StepSpec {
   Step step;
-  std::string_view result;    ///< As in "… are missing".
+  std::string_view result;    ///< As in "… are missing". Empty if nobody is told that it is.
   std::string_view activity;  ///< As in "… needs about 5 MiB".
   Reads reads;
   bool is_essential;  ///< It is what the request is for. The others fill in the table of classes.

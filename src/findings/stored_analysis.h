@@ -6,7 +6,7 @@
 
 namespace heapcensus {
 
-/// Runs an Analysis on a StoredGraph. That is slow to compile, so every caller shares this one copy.
+/// Analyses a StoredGraph. That is slow to compile, so every caller shares this one copy.
 void AnalyseStoredGraph(const StoredGraph& graph, const Query& query, Host& host,
                         std::vector<Node> subjects = {});
 

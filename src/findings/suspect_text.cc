@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <string>
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <utility>
 
-#include "analysis/leaks/blame.h"
+#include "base/java_names.h"
 #include "base/text.h"
 #include "findings/route_text.h"
 #include "report/phrases.h"
@@ -12,89 +17,325 @@
 namespace heapcensus {
 namespace {
 
+using HolderKind = Holder::Kind;
+
+constexpr std::size_t kOtherPaths = 3;
+
 /// Without its package, which the path below the sentence shows.
-std::string Short(const Type& type) {
-  return TextOf(Type{type.name.substr(type.name.rfind('.') + 1), type.is_class_object});
+std::string Short(const Type& type) { return TextOf(Type{ShortName(type.name), type.is_class_object}); }
+
+std::string Objects(std::optional<std::uint64_t> count, const Type& type) {
+  if (!count) return "instances of " + Short(type);
+  return count == 1U ? "one " + Short(type) : Grouped(*count) + " instances of " + Short(type);
 }
 
-std::string Objects(std::uint64_t count, const Type& type) {
-  if (type == Type{"jdk.internal.vm.StackChunk"})
-    return Counted(count, "stack of a virtual thread", "stacks of virtual threads");
-  return count == 1 ? "one " + Short(type) : Grouped(count) + " instances of " + Short(type);
+std::string FieldText(const std::pair<Type, Link>& field) {
+  return Short(field.first) + '.' + field.second.name;
 }
 
-std::string HolderText(const Route& route, const Blame& blame) {
-  return blame.static_field ? TextOf(Link{LinkKind::kStaticField, *blame.static_field})
-                            : OriginText(PathOf(route));
+std::string VariableText(const ThreadVariable& variable) {
+  return variable.owner ? "the ThreadLocal in " + NameOf(*variable.owner)
+                        : "a ThreadLocal that is no longer in use";
 }
 
-/// With its leading comma, or empty.
-std::string ThroughText(const Blame& blame) {
-  using Kind = Blame::Through::Kind;
-  if (!blame.through) return "";
-  const auto& [kind, owner, field] = *blame.through;
-  if (kind == Kind::kThreadLocal) return fmt::format(", through a ThreadLocal (Thread.{})", field);
-  return ", through " +
-         (kind == Kind::kField ? Short(owner) + '.' + field : TextOf(Link{LinkKind::kStaticField, field}));
+std::string OwnerText(const SuspectFacts& suspect) {
+  const Holder& first = suspect.holders.all[0];
+  if (first.kind != HolderKind::kThreadLocal || !suspect.thread_variable) return NameOf(first);
+  return suspect.thread_variable->owner ? NameOf(*suspect.thread_variable->owner)
+                                        : VariableText(*suspect.thread_variable);
 }
 
-/// The sentences after the first.
-std::string Remarks(const SuspectFacts& suspect, const Blame& blame) {
+/// `one HashMap with 20,000 entries`
+std::string ContainerText(const ContainerFacts& container) {
+  std::string text = Objects(container.count, container.type);
+  if (container.entries) text += " with " + Counted(*container.entries, "entry", "entries");
+  return container.through ? text + ", through " + FieldText(*container.through) : text;
+}
+
+/// Those of the holders that hold for longer than a call.
+std::vector<std::string> LastingHolders(const Holders& holders) {
+  std::vector<std::string> names;
+  for (const Holder& holder : holders.all) {
+    if (!holder.is_local() || holders.all[0].is_local()) names.push_back(NameOf(holder));
+  }
+  return names;
+}
+
+bool MustAllLetGo(const Holders& holders) {
+  return LastingHolders(holders).size() > 1 && std::ranges::any_of(holders.all, &Holder::is_second_hold);
+}
+
+/// Only what dominates the memory is said to hold it.
+std::string FirstSentence(const SuspectFacts& suspect, const std::string& amount) {
+  const Holders& holders = suspect.holders;
+  const Holder& first = holders.all[0];
+  const std::string objects = Objects(suspect.count, suspect.type);
+  const char* retain = suspect.count == 1 ? "retains" : "retain";
+  if (suspect.type.is_class_object && suspect.count == 1)
+    return fmt::format("The static fields of {} hold {}.", suspect.type.name, amount);
+  if (holders.scattered)
+    return fmt::format("{} {} {}. They are held in many ways, most of all by {}.", objects, retain, amount,
+                       NameOf(first));
+  if (const auto& threads = suspect.virtual_threads) {
+    const std::string where =
+        threads->method.empty()
+            ? ""
+            : fmt::format(threads->all_examined_agree ? fmt::runtime(" that are parked in {}")
+                                                      : fmt::runtime(", most of them parked in {},"),
+                          threads->method);
+    return fmt::format("{}{} hold {}. They are reached from {}.",
+                       threads->count ? Grouped(*threads->count) + " virtual threads" : "Virtual threads",
+                       where, amount, NameOf(first));
+  }
+  if (suspect.task_queue) {
+    const std::string executor =
+        first.kind == HolderKind::kThreadField ? ThreadsText(PathOf(first.route)) : NameOf(first);
+    return fmt::format("The queue of {} holds {}: {} in {}.", executor, amount,
+                       Counted(suspect.task_queue->tasks, "task waits", "tasks wait"),
+                       FieldText(suspect.container.through.value()));
+  }
+
+  const std::vector<std::string> names = LastingHolders(holders);
+  if (holders.left == Holders::Left::kUnknown) {
+    return fmt::format("{} {} {}. Among what refers to {} {} {}.", objects, retain, amount,
+                       suspect.count == 1 ? "it" : "them", names.size() == 1 ? "is" : "are", Listed(names));
+  }
+  const std::string held = (holders.left == Holders::Left::kLittle ? "most of " : "") + amount;
+  if (names.size() > 1) {
+    const bool same_container = std::ranges::all_of(holders.all, [&](const Holder& holder) {
+      const auto& [trail, at] = holder.trails[0];
+      return std::count(trail.nodes.begin(), trail.nodes.end(), suspect.container.nodes[0]) > 0;
+    });
+    return fmt::format("{} together hold {} in {}.{}", Listed(names), held,
+                       same_container ? ContainerText(suspect.container) : objects,
+                       MustAllLetGo(holders) ? " All of them must let go." : "");
+  }
+  if (first.kind == HolderKind::kThreadLocal && suspect.thread_variable) {
+    return fmt::format("The values of {} hold {} in {}, in {}.", VariableText(*suspect.thread_variable), held,
+                       ContainerText(suspect.container),
+                       first.route.thread_count > 0 ? ThreadsText(PathOf(first.route)) : "its threads");
+  }
+  return fmt::format("{} holds {} in {}.", names[0], held, ContainerText(suspect.container));
+}
+
+std::string ContentsText(const SuspectFacts& suspect) {
+  if (suspect.virtual_threads) return "";
+  if (const auto& queue = suspect.task_queue) {
+    std::string text = queue->task_class.empty() || queue->task_class.ends_with("FutureTask")
+                           ? ""
+                           : fmt::format(" They are instances of {}.", Short({queue->task_class}));
+    if (queue->cancelled.value_or(0) > 0)
+      text += fmt::format(" {} of them {} cancelled.", Grouped(*queue->cancelled),
+                          queue->cancelled == 1U ? "is" : "are");
+    if (queue->cancelled.value_or(0) * 2 <= queue->tasks) return text;
+    if (queue->executor.name == "java.util.Timer") return text + " Timer.purge() removes those.";
+    return text + (queue->executor.name.ends_with("ScheduledThreadPoolExecutor")
+                       ? " setRemoveOnCancelPolicy(true) removes those at once."
+                       : " purge() removes those.");
+  }
+  const ContainerFacts& container = suspect.container;
   std::string text;
-  for (const Route& other : suspect.other_routes) {
-    const Blame its_blame = BlameOf(other);
-    text += fmt::format(" {} also held by {}{}.", suspect.count == 1 ? "It is" : "They are",
-                        HolderText(other, its_blame), ThroughText(its_blame));
-  }
-  if (suspect.element_count > 1)
-    text += fmt::format(" Most of that is retained by {}.",
+  if (!container.value_class.empty() &&
+      container.value_class != (LastingHolders(suspect.holders).size() > 1 ? suspect.type.name : "") &&
+      !suspect.holders.scattered)
+    text = fmt::format(" The {} are instances of {}.", container.has_keys ? "values" : "entries",
+                       Short({container.value_class}));
+  if (suspect.element_count > 1 && suspect.element_class != container.value_class)
+    text += fmt::format(" Most of the memory is retained by {}.",
                         Objects(suspect.element_count, {suspect.element_class}));
-  if (blame.static_field && suspect.class_copies > 1) {
-    text += fmt::format(" Its class is in {} class loaders, kept alive by {}.", Grouped(suspect.class_copies),
-                        OriginText(PathOf(suspect.route)));
-  }
-  if (suspect.loaders_inside > 0)
-    text += fmt::format(" That keeps {} alive.",
-                        Counted(suspect.loaders_inside, "class loader", "class loaders"));
-  const Link& first = suspect.route.hops[0].link;
-  if (first.kind == LinkKind::kStaticField && first.name.starts_with("java.lang.ref.Finalizer.")) {
-    text += " These objects wait for finalize(); see whether the Finalizer thread is stuck.";
-  } else if (suspect.route.soft) {
-    text += " The path has a soft reference, which the JVM may clear.";
-  }
   return text;
 }
 
-std::string Summary(const SuspectFacts& suspect, std::uint64_t heap_bytes) {
-  const Route& route = suspect.route;
-  const Blame blame = BlameOf(route);
-  const std::string holder = HolderText(route, blame);
-  const std::string amount = fmt::format("{} of the heap ({})", Share(suspect.retained.bytes, heap_bytes),
-                                         ReadableBytes(suspect.retained.bytes));
-  const bool plural = !blame.static_field && route.origin.is_thread() && route.thread_count > 1;
-  const std::string first =
-      suspect.one_way ? fmt::format("{} {} {} in {}", holder, plural ? "hold" : "holds", amount,
-                                    Objects(suspect.count, route.hops[blame.container].type))
-                      : fmt::format("{} retain {}. They are held in several ways, most of all by {}",
-                                    Objects(suspect.count, suspect.type), amount, holder);
-  return first + ThroughText(blame) + '.' + Remarks(suspect, blame);
+std::string KeepersText(const SuspectFacts& suspect) {
+  if (!suspect.keepers) return "";
+  const auto& [kept, keepers] = *suspect.keepers;
+  const std::string names =
+      Listed(LastingHolders(keepers)) + (keepers.left == Holders::Left::kUnknown ? ", among others" : "");
+  const char* all =
+      keepers.left != Holders::Left::kUnknown && MustAllLetGo(keepers) ? "; all of them must let go" : "";
+  if (!kept.is_class_object) return keepers.left == Holders::Left::kUnknown || keepers.all.size() < 2 ? ""
+               : fmt::format(" The {} itself is kept alive by {}.", Short(kept), names);
+  if (suspect.class_copies > 1)
+    return fmt::format(" Its class is in {} class loaders, kept alive by {}{}.",
+                       Grouped(suspect.class_copies), names, all);
+  return keepers.left == Holders::Left::kUnknown
+             ? ""
+             : fmt::format(" Its class loader is kept alive by {}{}.", names, all);
 }
 
-}  // namespace
+std::string Remarks(const SuspectFacts& suspect) {
+  const Holder& first = suspect.holders.all[0];
+  std::string text;
+  if (suspect.key_cycle) {
+    text +=
+        suspect.key_cycle->first.name.empty()
+            ? " The weak map never drops an entry, because its values refer to their own keys."
+            : fmt::format(
+                  " The weak map never drops an entry, because its values hold their own keys through {}.",
+                  FieldText(*suspect.key_cycle));
+  }
+  if (suspect.thread_variable && first.kind != HolderKind::kThreadLocal)
+    text += fmt::format(" Threads keep it through {}.", VariableText(*suspect.thread_variable));
+  if (suspect.owners == 1 && suspect.owners_in_heap > 2 && suspect.count == 1)
+    text += fmt::format(" That is in one of the {}.", Objects(suspect.owners_in_heap, first.owner));
+  text += KeepersText(suspect);
+  const auto local = std::ranges::find_if(suspect.holders.all, &Holder::is_local);
+  if (!first.is_local() && local != suspect.holders.all.end() && !suspect.task_queue)
+    text += fmt::format(" While its call runs, {} refers to it too.", NameOf(*local));
+  if (suspect.loaders_inside > 0)
+    text += fmt::format(" That keeps {} alive.",
+                        Counted(suspect.loaders_inside, "class loader", "class loaders"));
+  return first.route.soft ? text + " The path has a soft reference, which the JVM may clear." : text;
+}
 
-Suspect SuspectOf(const SuspectFacts& facts, std::uint64_t heap_bytes) {
-  Suspect suspect{Summary(facts, heap_bytes),
+std::string FinalizersText(const SuspectFacts& suspect, const std::string& amount) {
+  const Finalizers& found = *suspect.finalizers;
+  const auto objects = [&](std::uint64_t count) {
+    return found.object_class.empty() ? Counted(count, "object", "objects")
+                                      : Objects(count, {found.object_class});
+  };
+  const std::string waiting =
+      found.waiting == 0 ? "None waits for finalize()."
+                         : fmt::format("{} for finalize().", Counted(found.waiting, "waits", "wait"));
+  if (found.in_use * 2 > found.count) {
+    return fmt::format(
+        "{} refers to objects with a finalize() method, and the JVM's records of {} take {}. {} of them are "
+        "still in use. {}",
+        NameOf(suspect.holders.all[0]), objects(found.count), amount, Grouped(found.in_use), waiting);
+  }
+  if (found.waiting * 2 > found.count)
+    return fmt::format(
+        "{} wait for finalize(), and hold {}. See whether the Finalizer thread is stuck or slow.",
+        objects(found.waiting), amount);
+  return fmt::format(
+      "{} with a finalize() method are no longer in use, and hold {} until a collection finds that out. {}",
+      objects(found.count - found.in_use), amount, waiting);
+}
+
+std::string ValuesSentences(const SuspectFacts& suspect) {
+  std::vector<Identifier> names = suspect.values;
+  std::string text;
+  if (!names.empty() && names.back().name == kKeyPrefix) {
+    text = " Its keys start with " + Quoted(names.back().value) + '.';
+    names.pop_back();
+  }
+  return names.empty() ? text
+                       : fmt::format(" It lies in the {}{}.{}", Short(suspect.identified),
+                                     ValuesText(ValuesOf(names)), text);
+}
+
+Suspect WithSummary(const SuspectFacts& facts, std::string summary) {
+  Suspect suspect{std::move(summary),
                   TextOf(facts.type),
                   facts.count,
                   facts.retained.bytes,
                   facts.retained.count,
                   {},
-                  PathOf(facts.route),
+                  PathOf(facts.holders.all[0].route),
                   {}};
   for (const auto& [name, tally] : facts.contents)
     suspect.contents.push_back({name, tally.count, tally.bytes});
-  for (const Route& route : facts.other_routes) suspect.other_paths.push_back(PathOf(route));
+  const auto add_paths = [&](const Holders& holders) {
+    for (const Holder& holder : std::span(holders.all).subspan(1)) {
+      if (suspect.other_paths.size() < kOtherPaths && !holders.scattered &&
+          (!holder.is_local() || holders.all[0].is_local()))
+        suspect.other_paths.push_back(PathOf(holder.route));
+    }
+  };
+  if (!facts.task_queue) add_paths(facts.holders);
+  if (!KeepersText(facts).empty() && facts.keepers->second.left != Holders::Left::kUnknown)
+    add_paths(facts.keepers->second);
+  suspect.owner = OwnerText(facts);
+  suspect.values = ValuesOf(facts.values);
+  suspect.summary += ValuesSentences(facts);
+  suspect.entries = facts.container.entries;
+  suspect.value_class = facts.container.value_class;
+  if (facts.within) suspect.within = *facts.within + 1;
   return suspect;
+}
+
+struct NativeWords {
+  const char* key;
+  const char* one;
+  const char* many;
+  const char* hint;
+};
+
+const NativeWords& WordsFor(NativeKind kind) {
+  static constexpr std::array<NativeWords, 5> kWords{{
+      {"direct_buffers", "direct buffer", "direct buffers",
+       "A buffer's memory stays until the buffer is collected, or until its pool frees it."},
+      {"inflaters", "open Inflater", "open Inflaters",
+       "Each has about 40 KiB until end() is called, or its stream is closed."},
+      {"deflaters", "open Deflater", "open Deflaters",
+       "Each has about 260 KiB until end() is called, or its stream is closed."},
+      {"mapped_files", "mapped file", "mapped files",
+       "A mapping stays until its buffer is collected, and Linux allows about 65,000."},
+      {"threads", "thread", "threads", "Each has a stack, of which it may use 1 MiB by default."},
+  }};
+  return kWords.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace
+
+std::string NameOf(const Holder& holder) {
+  if (holder.link.kind == LinkKind::kStaticField) return TextOf(holder.link);
+  if (holder.kind == HolderKind::kField) return FieldText({holder.owner, holder.link});
+  const RootPath path = PathOf(holder.route);
+  if (holder.kind == HolderKind::kThreadLocal)
+    return "a ThreadLocal's value" + (path.thread_count > 0 ? " in " + ThreadsText(path) : "");
+  if (holder.kind == HolderKind::kThreadField)
+    return "Thread." + holder.link.name + (path.root == "thread" ? " of " + ThreadsText(path) : "");
+  return OriginText(path);
+}
+
+Suspect SuspectOf(const SuspectFacts& facts, std::uint64_t heap_bytes) {
+  const std::string amount = fmt::format("{} of the heap ({})", Share(facts.retained.bytes, heap_bytes),
+                                         ReadableBytes(facts.retained.bytes));
+  return WithSummary(facts, facts.finalizers
+                                ? FinalizersText(facts, amount)
+                                : FirstSentence(facts, amount) + ContentsText(facts) + Remarks(facts));
+}
+
+Suspect SuspectOf(const NativeFacts& facts) {
+  const SuspectFacts& suspect = facts.suspect.value();
+  const NativeWords& words = WordsFor(facts.kind);
+  const Holder& first = suspect.holders.all[0];
+  const bool is_exact = facts.kind == NativeKind::kDirectBuffer || facts.kind == NativeKind::kMappedFile;
+  std::string text = fmt::format("{}{} outside the heap is in {}.", is_exact ? "" : "About ",
+                                 ReadableBytes(facts.bytes), Counted(facts.count, words.one, words.many));
+  if (facts.kind != NativeKind::kThread) {
+    const std::string origin = OriginText(PathOf(first.route));
+    text += fmt::format(
+        " {} refers to {}{}.", NameOf(first),
+        suspect.holders.scattered ? "some of them"
+        : facts.count == 1        ? "it"
+                                  : "them",
+        first.kind != HolderKind::kField || origin == NameOf(first) ? "" : ", and is reached from " + origin);
+  }
+  Suspect described = WithSummary(suspect, text + ' ' + words.hint);
+  described.native_bytes = facts.bytes;
+  return described;
+}
+
+NativeRow RowOf(const NativeFacts& facts) {
+  const NativeWords& words = WordsFor(facts.kind);
+  const bool is_exact = facts.kind == NativeKind::kDirectBuffer || facts.kind == NativeKind::kMappedFile;
+  return {words.key, facts.count, is_exact ? std::optional(facts.bytes) : std::nullopt,
+          fmt::format("{}. {}", Counted(facts.count, words.one, words.many), words.hint)};
+}
+
+std::vector<Suspect> Ranked(std::vector<Suspect> in_heap, const std::vector<Suspect>& outside) {
+  for (const Suspect& added : outside) {
+    const auto place = std::ranges::find_if(in_heap, [&](const Suspect& each) {
+      return each.native_bytes.value_or(each.retained_bytes) < added.native_bytes;
+    });
+    for (Suspect& each : in_heap) {
+      if (each.within > static_cast<std::uint64_t>(place - in_heap.begin())) ++*each.within;
+    }
+    in_heap.insert(place, added);
+  }
+  return in_heap;
 }
 
 }  // namespace heapcensus

@@ -6,6 +6,9 @@
 #include <span>
 #include <string>
 
+#include "graph/class_layout.h"
+#include "heapcensus/occasion.h"
+
 namespace heapcensus {
 
 /// An object. Nodes lie below the heap's NodeLimit and need not be dense.
@@ -80,9 +83,28 @@ concept HeapGraph = requires(const Heap& heap, Node node, ClassId id, typename H
   { heap.FieldName(node, Edge{}) } -> std::same_as<std::string>;
   { heap.ThreadName(node) } -> std::same_as<std::string>;
   heap.ForThread(1U);
+
+  { heap.LayoutOf(id) } -> std::same_as<ClassLayout>;
+  /// What the field with that key refers to, live or not; kNoNode for null.
+  { heap.ReferenceIn(node, std::uint32_t{}) } -> std::same_as<Node>;
+  /// A primitive field. Nothing if the heap lacks its value.
+  { heap.BitsIn(node, FieldSpec{}) } -> std::same_as<std::optional<std::uint64_t>>;
+  /// Nothing if the object is no array.
+  { heap.ArrayOf(node) } -> std::same_as<std::optional<ArrayView>>;
+  { heap.ElementOf(node, std::uint32_t{}) } -> std::same_as<Node>;
+  /// Of a thread, innermost first. None if the heap does not tell.
+  { heap.FramesOf(node) } -> std::same_as<std::vector<StackFrame>>;
 };
 
 /// How many array elements make one batch of ForEachEdge, so that a huge array fills no work list.
 inline constexpr std::uint32_t kEdgeBatch = 256;
+
+template <HeapGraph Heap, class OnEdge>
+void ForAllEdges(const Heap& heap, const typename Heap::Object& object, OnEdge&& on_edge) {
+  std::uint32_t position = 0;
+  do {
+    position = heap.ForEachEdge(object, position, on_edge);
+  } while (position != 0);
+}
 
 }  // namespace heapcensus

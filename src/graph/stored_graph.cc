@@ -1,6 +1,7 @@
 #include "graph/stored_graph.h"
 
 #include "base/failure.h"
+#include "base/java_names.h"
 #include "base/text.h"
 
 namespace heapcensus {
@@ -60,6 +61,29 @@ std::string StoredGraph::FieldName(Node node, Edge edge) const {
 std::string StoredGraph::ThreadName(Node node) const {
   const auto found = thread_names_.find(node);
   return found == thread_names_.end() ? "" : found->second;
+}
+
+Node StoredGraph::ReferenceIn(Node node, std::uint32_t key) const {
+  const Record& record = objects_[node];
+  Node found = kNoNode;
+  const auto look = [&](Node to, Edge edge) {
+    found = edge.kind == EdgeKind::kField && edge.field == key ? to : found;
+  };
+  if (record.has_side_edges) stragglers_.ForEachFrom(node, look);
+  for (const PackedEdge& edge : std::span(edges_.begin() + record.first_edge, record.edge_count))
+    look(edge.target, {static_cast<EdgeKind>(edge.kind), edge.field});
+  return found;
+}
+
+std::optional<ArrayView> StoredGraph::ArrayOf(Node node) const {
+  const Record& record = objects_[node];
+  if (!IsArrayName(classes_[record.class_id].info.name)) return std::nullopt;
+  return ArrayView{ValueType::kReference, record.edge_count};
+}
+
+Node StoredGraph::ElementOf(Node array, std::uint32_t index) const {
+  const PackedEdge edge = edges_[objects_[array].first_edge + index];
+  return static_cast<EdgeKind>(edge.kind) == EdgeKind::kElement ? edge.target : kNoNode;
 }
 
 }  // namespace heapcensus

@@ -51,6 +51,9 @@ class StoredGraph {
   /// Gives the method for the `field` of a stack's edge.
   void NameFrames(std::function<std::string(std::uint32_t)> namer) { frame_namer_ = std::move(namer); }
 
+  /// Without this, a class has neither superclasses nor fields that can be asked for by name.
+  void DescribeLayouts(std::function<ClassLayout(ClassId)> describer) { describer_ = std::move(describer); }
+
   // The HeapGraph concept.
   Node NodeLimit() const { return objects_.size(); }
   static unsigned SpareNodeBits() { return 0; }
@@ -64,6 +67,17 @@ class StoredGraph {
   ClassInfo Describe(ClassId id) const { return classes_[id].info; }
   std::string FieldName(Node node, Edge edge) const;
   std::string ThreadName(Node node) const;
+  ClassLayout LayoutOf(ClassId id) const {
+    return describer_ ? describer_(id) : ClassLayout{{classes_[id].info.name}, {}};
+  }
+  Node ReferenceIn(Node node, std::uint32_t key) const;
+  static std::optional<std::uint64_t> BitsIn(Node /*node*/, const FieldSpec& /*field*/) {
+    return std::nullopt;
+  }
+  /// Of an array of references, only the elements that are not null are known. Of any other, nothing is.
+  std::optional<ArrayView> ArrayOf(Node node) const;
+  Node ElementOf(Node array, std::uint32_t index) const;
+  static std::vector<StackFrame> FramesOf(Node /*thread*/) { return {}; }
   const StoredGraph& ForThread(unsigned /*thread*/) const { return *this; }
 
   template <class OnEdge>
@@ -112,6 +126,7 @@ class StoredGraph {
   std::map<Node, ClassId> class_of_class_object_;
   std::map<Node, std::string> thread_names_;
   FieldNamer field_namer_;
+  std::function<ClassLayout(ClassId)> describer_;
   std::function<std::string(std::uint32_t)> frame_namer_;
 };
 

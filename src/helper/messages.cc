@@ -24,6 +24,7 @@ void FindingsKeys(auto& a, auto& findings) {
   a("notes", findings.notes);
   a("rows_cut", findings.rows_cut);
   a("subjects", findings.subjects);
+  a("threads", findings.threads);
 }
 
 template <class Row>

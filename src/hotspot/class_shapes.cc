@@ -98,7 +98,7 @@ void ClassShapes::FindReferences(Address klass, ClassShape& shape) const {
     // The collector treats some of Reference's fields apart, and leaves them out of the map.
     const bool in_reference = metadata_.InternalName(declarer) == kReference;
     for (const FieldInfo& field : metadata_.Fields(declarer)) {
-      if (field.is_static || !field.is_reference) continue;
+      if (field.is_static || field.type != ValueType::kReference) continue;
       const bool is_mapped = std::binary_search(mapped.begin(), mapped.end(), field.offset);
       if (!is_mapped && !in_reference)
         Mismatch("a field of " + metadata_.JavaName(klass) + " is not in its map");

@@ -21,6 +21,10 @@ CodeCache::CodeCache(const VmStructs& vm)
       points_end_(vm.Get({tables_ ? "nmethod::_scopes_data_offset" : "nmethod::_dependencies_offset"})),
       point_bytes_(vm.Get({"PcDesc"})),
       point_objects_(vm.Get({"PcDesc::_obj_decode_offset"})),
+      point_scope_(vm.Get({"PcDesc::_scope_decode_offset"})),
+      scopes_{vm.Find({"CompiledMethod::_scopes_data_begin", "nmethod::_immutable_data"}),
+              vm.Find({"nmethod::_scopes_data_offset"})},
+      methods_{vm.Find({"CodeBlob::_mutable_data"}), std::nullopt},
       map_set_bytes_(vm.Find({"ImmutableOopMapSet"}).value_or(0)),
       map_header_bytes_(vm.Find({"ImmutableOopMap"}).value_or(0)),
       type_bits_(static_cast<unsigned>(vm.Get({"OopMapValue::type_bits"}))),
@@ -28,6 +32,13 @@ CodeCache::CodeCache(const VmStructs& vm)
              static_cast<std::uint32_t>(vm.Get({"OopMapValue::narrowoop_value"})),
              static_cast<std::uint32_t>(vm.Get({"OopMapValue::callee_saved_value"})),
              static_cast<std::uint32_t>(vm.Get({"OopMapValue::derived_oop_value"}))} {
+  if (methods_.pointer) {
+    methods_.offset = vm.Find({"CodeBlob::_relocation_size"});
+  } else if (tables_) {
+    methods_ = {std::nullopt, vm.Find({"CodeBlob::_data_offset"}), vm.Find({"nmethod::_metadata_offset"})};
+  } else {
+    methods_.offset = vm.Find({"nmethod::_metadata_offset"});
+  }
   if (map_set_bytes_ == 0) {
     old_maps_ = {vm.Get({"OopMapSet::_om_count"}), vm.Get({"OopMapSet::_om_data"}),
                  vm.Get({"OopMap::_pc_offset"}), vm.Get({"OopMap::_omv_count"}),
@@ -130,14 +141,41 @@ bool CodeCache::ReadOopMap(Address blob, Address pc, std::vector<OopMapEntry>& e
   return true;
 }
 
-bool CodeCache::HasOptimisedAwayObjects(Address blob, Address pc) const {
+Address CodeCache::FindPoint(Address blob, Address pc) const {
   const Address tables = tables_ ? Load(blob + *tables_) : blob;
   const Address end = tables + Load<std::uint32_t>(blob + points_end_);
   const std::int64_t offset = OffsetInCode(blob, pc);
   for (Address at = tables + Load<std::uint32_t>(blob + points_begin_); at < end; at += point_bytes_) {
-    if (Load<std::int32_t>(at) == offset) return Load<std::int32_t>(at + point_objects_) != 0;
+    if (Load<std::int32_t>(at) == offset) return at;
   }
-  return false;
+  return 0;
+}
+
+bool CodeCache::HasOptimisedAwayObjects(Address blob, Address pc) const {
+  const Address point = FindPoint(blob, pc);
+  return point != 0 && Load<std::int32_t>(point + point_objects_) != 0;
+}
+
+Address CodeCache::TablePlace::In(Address blob) const {
+  return (pointer ? Load(blob + *pointer) : blob) + (offset ? Load<std::uint32_t>(blob + *offset) : 0) +
+         (short_offset ? Load<std::uint16_t>(blob + *short_offset) : 0U);
+}
+
+// A scope starts with the place of its caller's, its method's number and its bytecode plus one.
+std::vector<std::pair<Address, std::int64_t>> CodeCache::Scopes(Address blob, Address pc) const {
+  if (!IsJavaMethod(blob)) return {{MethodId(blob), -1}};
+  std::vector<std::pair<Address, std::int64_t>> scopes;
+  const Address point = FindPoint(blob, pc);
+  for (Address at = point == 0 ? 0 : Load<std::uint32_t>(point + point_scope_); at != 0;) {
+    PackedNumbers numbers(scopes_.In(blob) + at, jdk_);
+    const Address caller = numbers.Unsigned();
+    const Address method_id = methods_.In(blob) + (Address{numbers.Unsigned()} - 1) * kWord;
+    scopes.emplace_back(method_id, std::max<std::int64_t>(std::int64_t{numbers.Unsigned()} - 1, 0));
+    at = caller < at ? caller : 0;
+  }
+  // The outermost is known, which proves the reading of the tables.
+  if (scopes.empty() || Load(scopes.back().first) != Load(MethodId(blob))) return {{MethodId(blob), 0}};
+  return scopes;
 }
 
 }  // namespace heapcensus::hotspot

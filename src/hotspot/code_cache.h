@@ -45,6 +45,9 @@ class CodeCache {
   /// Whether the compiler has replaced an object by its fields at that point of a Java method.
   bool HasOptimisedAwayObjects(Address blob, Address pc) const;
 
+  /// The methods that run at that point, the innermost of those inlined first: what stands for each one's
+  /// jmethodID, and its bytecode, which is negative for a native method.
+  std::vector<std::pair<Address, std::int64_t>> Scopes(Address blob, Address pc) const;
   std::uint32_t first_stack_place() const { return first_stack_place_; }
 
  private:
@@ -62,6 +65,8 @@ class CodeCache {
   std::string_view Name(Address blob) const { return Load<const char*>(blob + name_); }
   std::int64_t OffsetInCode(Address blob, Address pc) const;
   std::optional<Map> FindMap(Address blob, Address pc) const;
+  /// The record of that point in the code, or 0.
+  Address FindPoint(Address blob, Address pc) const;
 
   int jdk_;
   std::vector<Heap> heaps_;
@@ -85,6 +90,17 @@ class CodeCache {
   // Within the record of a point in the code.
   Address point_bytes_;
   Address point_objects_;
+  Address point_scope_;
+  /// A table lies at the pointer in a blob, or else at the blob, plus the offsets that the blob has.
+  struct TablePlace {
+    std::optional<Address> pointer;
+    std::optional<Address> offset;
+    std::optional<Address> short_offset = {};
+
+    Address In(Address blob) const;
+  };
+  TablePlace scopes_;
+  TablePlace methods_;
 
   // JDK 8 has an array of pointers to maps. Later JDKs have a count, pairs of offsets, and then the maps.
   std::array<Address, 5> old_maps_{};

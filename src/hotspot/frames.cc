@@ -31,7 +31,8 @@ class Frames::Cursor {
         saved_(code_.first_stack_place()) {}
 
   /// Follows one run of Java frames after the other. Native code lies between them.
-  bool Run(Address anchor, const std::function<void(const CompiledFrame&)>& visit) {
+  bool Run(Address anchor, const std::function<void(const CompiledFrame&)>& visit,
+           const std::function<void(Address)>& on_interpreted) {
     constexpr Address kCallRecordBelowFp = 6 * kWord;
     while (Load(anchor + frames_.anchor_sp_) != 0) {
       if (!MoveTo(Load(anchor + frames_.anchor_sp_))) return false;
@@ -39,7 +40,8 @@ class Frames::Cursor {
       fp_ = Load(anchor + frames_.anchor_fp_);
       std::fill(saved_.begin(), saved_.end(), 0);
       while (pc_ != frames_.call_return_pc_) {
-        if (!(code_.IsInterpreter(pc_) ? LeaveInterpreted() : LeaveCompiled(visit))) return false;
+        if (!(code_.IsInterpreter(pc_) ? LeaveInterpreted(on_interpreted) : LeaveCompiled(visit)))
+          return false;
       }
       if (!IsOnStack(fp_ - kCallRecordBelowFp)) return false;
       anchor = Load(fp_ - kCallRecordBelowFp) + frames_.call_anchor_;
@@ -71,7 +73,11 @@ class Frames::Cursor {
     return true;
   }
 
-  bool LeaveInterpreted() { return IsOnStack(fp_) && Return(fp_, Load(fp_ - kWord)); }
+  bool LeaveInterpreted(const std::function<void(Address)>& visit) {
+    if (!IsOnStack(fp_)) return false;
+    if (visit) visit(fp_);
+    return Return(fp_, Load(fp_ - kWord));
+  }
 
   bool LeaveCompiled(const std::function<void(const CompiledFrame&)>& visit) {
     const Address blob = code_.BlobAt(pc_);
@@ -114,8 +120,9 @@ class Frames::Cursor {
   std::vector<FrameSlot> slots_;
 };
 
-bool Frames::ForEachCompiled(Address thread, const std::function<void(const CompiledFrame&)>& visit) const {
-  return Cursor(*this, thread).Run(thread + anchor_, visit);
+bool Frames::ForEachCompiled(Address thread, const std::function<void(const CompiledFrame&)>& visit,
+                             const std::function<void(Address)>& on_interpreted) const {
+  return Cursor(*this, thread).Run(thread + anchor_, visit, on_interpreted);
 }
 
 std::uint64_t CountFramesWithOptimisedAwayObjects(const JavaThreads& threads, const Frames& frames) {

@@ -31,7 +31,9 @@ class Frames {
   const CodeCache& code() const { return code_; }
 
   /// Innermost first. Returns false if it had to stop at a frame that it does not know.
-  bool ForEachCompiled(Address thread, const std::function<void(const CompiledFrame&)>& visit) const;
+  /// `on_interpreted` gets the frame pointers of the other Java frames, in their turn.
+  bool ForEachCompiled(Address thread, const std::function<void(const CompiledFrame&)>& visit,
+                       const std::function<void(Address)>& on_interpreted = {}) const;
 
  private:
   class Cursor;

@@ -125,7 +125,8 @@ void HeapReader::KeepOnly(const NodeSet& live, bool array_contents_too) const {
   // Some references still lead through objects' old copies, which are not in `live`.
   if (tables_->met_forwarding) return;
   constexpr Address kWorthReleasing = 64 << 10;
-  constexpr Address kNameBytes = 64 + 2 * kMaxNameLength;  // Of a primitive array, only a name is ever read.
+  constexpr Address kNameBytes =
+      64 + 2 * kMaxNameLength;  // Of a primitive array, only the start of a text is ever read.
   Address last = 0;
   const auto release_until = [&](Address next) {
     if (next - last < kWorthReleasing) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -62,6 +63,11 @@ class HeapReader {
   /// All that Describe reads in the heap: the loaders and their names, in ascending order.
   std::vector<Address> ObjectsThatNameLoaders() const;
 
+  /// Gives FramesOf its answers.
+  void UseBacktraces(std::function<std::vector<StackFrame>(Node)> frames_of) {
+    tables_->frames_of = std::move(frames_of);
+  }
+
   // The HeapGraph concept.
   Node NodeLimit() const { return layout_.heap.bytes() >> layout_.alignment_shift; }
   /// Without compact headers, no object is smaller than 16 bytes.
@@ -75,9 +81,14 @@ class HeapReader {
   std::string FieldName(Node node, Edge edge) const;
   std::string ThreadName(Node node) const;
   HeapReader ForThread(unsigned thread) const;
-  /// The memory outside the heap that a DirectByteBuffer allocated and has not freed; 0 for a view of
-  /// another.
-  std::uint64_t DirectBufferBytes(Node node) const;
+  ClassLayout LayoutOf(ClassId id) const;
+  Node ReferenceIn(Node node, std::uint32_t key) const;
+  std::optional<std::uint64_t> BitsIn(Node node, const FieldSpec& field) const;
+  std::optional<ArrayView> ArrayOf(Node node) const;
+  Node ElementOf(Node array, std::uint32_t index) const;
+  std::vector<StackFrame> FramesOf(Node thread) const {
+    return tables_->frames_of ? tables_->frames_of(thread) : std::vector<StackFrame>();
+  }
 
   void Prefetch(Node node) const {
     __builtin_prefetch(Pointer(AddressOf(node)));
@@ -132,6 +143,7 @@ class HeapReader {
     std::vector<Root> roots;
     SideEdges stacks;
     std::atomic<bool> met_forwarding = false;
+    std::function<std::vector<StackFrame>(Node)> frames_of;
     std::vector<Address> method_ids;  // By the `field` of a stack's edge.
   };
 

@@ -104,8 +104,7 @@ std::vector<FieldInfo> Metadata::Fields(Address klass) const {
     const Address symbols = raw.injected ? layout_.vm_symbols : pool;
     const std::string_view signature = Symbol(Load(symbols + raw.signature_index * kWord));
     fields.push_back({Symbol(Load(symbols + raw.name_index * kWord)), raw.offset,
-                      (raw.access_flags & kStaticFlag) != 0,
-                      signature.starts_with('L') || signature.starts_with('[')});
+                      (raw.access_flags & kStaticFlag) != 0, TypeOfSignature(signature.at(0)), raw.injected});
   }
   return fields;
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/class_layout.h"
 #include "heapcensus/occasion.h"
 #include "hotspot/layout.h"
 
@@ -13,7 +14,8 @@ struct FieldInfo {
   std::string_view name;  ///< Modified UTF-8.
   std::uint32_t offset = 0;
   bool is_static = false;
-  bool is_reference = false;
+  ValueType type = ValueType::kReference;
+  bool is_injected = false;  ///< By the JVM; the class file does not have it.
 };
 
 /// Reads HotSpot's class metadata. It follows raw pointers, so only the helper process may use it.
@@ -30,6 +32,8 @@ class Metadata {
   std::string MethodName(Address method_id) const;
   /// A frame of that method at that bytecode, as a thread dump shows it.
   StackFrame DescribeFrame(Address method_id, std::int64_t bytecode) const;
+  /// Where the bytecodes of that method lie. Empty for a native method.
+  Range Bytecodes(Address method_id) const;
   /// Positive for instances, where it gives their size; negative for arrays.
   std::int32_t LayoutHelper(Address klass) const { return Load<std::int32_t>(klass + layout_.layout_helper); }
   /// `klass` or its superclass of that name, else 0.

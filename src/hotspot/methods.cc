@@ -57,4 +57,11 @@ StackFrame Metadata::DescribeFrame(Address method_id, std::int64_t bytecode) con
   return frame;
 }
 
+Range Metadata::Bytecodes(Address method_id) const {
+  if (layout_.method_body == 0) return {};
+  const Address body = Load(Load(method_id) + layout_.method_body);
+  return {body + layout_.body_bytes,
+          body + layout_.body_bytes + Load<std::uint16_t>(body + layout_.code_bytes)};
+}
+
 }  // namespace heapcensus::hotspot

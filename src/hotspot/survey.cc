@@ -95,6 +95,7 @@ Survey SurveyJvm(JavaVM& vm) {
     survey.walks_hash_objects = survey.jdk >= 21 && survey.collector != Collector::kZgc;
     // Reports do without, and say what they miss.
     static_cast<void>(Guarded([&] { survey.stacks = {JavaThreads(structs), Frames(structs)}; }));
+    static_cast<void>(Guarded([&] { survey.metaspace = MetaspaceGauge(structs); }));
     survey.plan = Plan(vm, structs, survey.collector);
     if (!kProvenProcessor || std::count(kProvenJdks.begin(), kProvenJdks.end(), survey.jdk) == 0) {
       throw Failure(kUnavailable, "it is proven only on JDK {} on x86-64; engine:snapshot tries it anyway",

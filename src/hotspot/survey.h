@@ -7,6 +7,7 @@
 #include "hotspot/frames.h"
 #include "hotspot/layout.h"
 #include "hotspot/library_image.h"
+#include "hotspot/metaspace_gauge.h"
 #include "hotspot/spaces.h"
 
 namespace heapcensus::hotspot {
@@ -38,6 +39,7 @@ struct Survey {
   std::optional<SnapshotPlan> plan;  ///< Absent if the snapshot engine cannot run.
   std::string obstacle;  ///< Why it cannot, or else why it is unproven here; empty if it is proven.
   std::optional<StackReader> stacks;
+  MetaspaceGauge metaspace;
   /// Before a walk that reports every object, the JVM puts those that were optimised away into the heap.
   bool walks_rebuild_objects = false;
   /// Before FollowReferences, the JVM searches every frame for locks.

@@ -78,4 +78,10 @@ std::vector<std::string> FieldNamesByIndex(JNIEnv& jni, jvmtiEnv& env, jclass ty
   return names;
 }
 
+std::vector<std::string> Lineage(JNIEnv& jni, jvmtiEnv& env, jclass type) {
+  std::vector<std::string> names;
+  ForEachUpwards(jni, type, [&](jclass each) { names.push_back(ClassName(env, each)); });
+  return names;
+}
+
 }  // namespace heapcensus

@@ -27,4 +27,7 @@ std::uint32_t FirstFieldIndex(JNIEnv& jni, jvmtiEnv& env, jclass type);
 /// The names of the fields of `type`, at the indexes that FollowReferences gives them.
 std::vector<std::string> FieldNamesByIndex(JNIEnv& jni, jvmtiEnv& env, jclass type);
 
+/// The names of `type` and of each of its superclasses.
+std::vector<std::string> Lineage(JNIEnv& jni, jvmtiEnv& env, jclass type);
+
 }  // namespace heapcensus

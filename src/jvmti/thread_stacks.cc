@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "base/java_names.h"
 #include "base/text.h"
 #include "heapcensus/report.h"
 #include "system/proc_file.h"
@@ -14,28 +15,9 @@
 namespace heapcensus {
 namespace {
 
-constexpr std::size_t kMaxFrames = 256;
-
 // What the JVM takes while it copies the stacks.
 constexpr std::uint64_t kRawBytesPerThread = 512;
 constexpr std::uint64_t kRawBytesPerFrame = 40;
-
-const char* StateName(jint state) {
-  switch (state & JVMTI_JAVA_LANG_THREAD_STATE_MASK) {
-    case JVMTI_JAVA_LANG_THREAD_STATE_NEW:
-      return "NEW";
-    case JVMTI_JAVA_LANG_THREAD_STATE_TERMINATED:
-      return "TERMINATED";
-    case JVMTI_JAVA_LANG_THREAD_STATE_BLOCKED:
-      return "BLOCKED";
-    case JVMTI_JAVA_LANG_THREAD_STATE_WAITING:
-      return "WAITING";
-    case JVMTI_JAVA_LANG_THREAD_STATE_TIMED_WAITING:
-      return "TIMED_WAITING";
-    default:
-      return "RUNNABLE";
-  }
-}
 
 std::size_t DepthOf(const jvmtiStackInfo& stack) { return static_cast<std::size_t>(stack.frame_count); }
 
@@ -89,7 +71,7 @@ std::vector<ThreadRow> ThreadStacks::Describe(std::size_t depth, const Namer& na
   std::vector<ThreadRow> rows;
   const auto add = [&](const jvmtiStackInfo& stack, std::size_t most, bool failing) {
     Identity identity = namer.thread(stack.thread);
-    ThreadRow row{std::move(identity.name), StateName(stack.state),
+    ThreadRow row{std::move(identity.name), ThreadStateName(static_cast<std::uint32_t>(stack.state)),
                   identity.daemon,          failing,
                   DepthOf(stack) > most,    {}};
     row.frames.reserve(std::min(DepthOf(stack), most));

@@ -12,23 +12,41 @@
 namespace heapcensus {
 namespace {
 
-Figure CountChange(std::int64_t change) { return {SignedCount(change), static_cast<double>(change)}; }
-Figure BytesChange(std::int64_t change) { return {SignedBytes(change), static_cast<double>(change)}; }
-
 template <class Member>
 bool AnyHas(const std::vector<ClassRow>& rows, Member member) {
   return std::any_of(rows.begin(), rows.end(),
                      [&](const ClassRow& row) { return (row.*member).has_value(); });
 }
 
-Section ClassesSection(const Census& census) {
+/// A page has room for the large rows past `top` too.
+Census WithAllRows(const Census& census) {
+  Census all{census.totals, census.classes, census.rest, census.filtered, std::nullopt};
+  for (const ClassRow& row : census.more_classes) {
+    all.classes.push_back(row);
+    all.rest = {all.rest.classes - 1, all.rest.count - row.count, all.rest.bytes - row.bytes};
+  }
+  return all;
+}
+
+void TellOfLopsided(const ClassRow& row, Spelling spelling, Section& section) {
+  if (row.count <= 2 || !row.retained_bytes ||
+      row.largest_retained_bytes.value_or(0) * 2 <= *row.retained_bytes)
+    return;
+  section.blocks.emplace_back(Line{fmt::format(
+      "One of the {} instances of {} retains {}, which is {} of what they all do. To see it: objects{}{}",
+      Grouped(row.count), row.name, ReadableBytes(*row.largest_retained_bytes),
+      Share(*row.largest_retained_bytes, *row.retained_bytes), spelling == Spelling::kFlags ? ' ' : ',',
+      Spelt("class", spelling == Spelling::kFlags ? '\'' + row.name + '\'' : row.name, spelling))});
+}
+
+Section ClassesSection(const Census& census, Spelling spelling) {
   if (census.classes.empty() && census.filtered.classes == 0)
     return {"classes", "", {Line{"No class matches."}}};
   const std::uint64_t total = census.totals.bytes;
   const bool retained = AnyHas(census.classes, &ClassRow::retained_bytes);
   const bool reachable = AnyHas(census.classes, &ClassRow::reachable_bytes);
   const bool growth = AnyHas(census.classes, &ClassRow::growth);
-  Table table{{"Count", "Size", "Heap"}, {}};
+  Table table{{"Count", "Size", "Heap"}, {}, true};
   if (retained) table.titles.insert(table.titles.end(), {"Retained", "Heap"});
   if (reachable) table.titles.insert(table.titles.end(), {"Reachable", "Heap"});
   if (growth) table.titles.emplace_back("Growth");
@@ -42,8 +60,11 @@ Section ClassesSection(const Census& census) {
     add(row.bytes);
     if (retained) add(row.retained_bytes);
     if (reachable) add(row.reachable_bytes);
-    if (row.growth) figures.push_back(BytesChange(row.growth->bytes));
+    if (row.growth) figures.push_back(ChangeFigure(row.growth->bytes));
     table.rows.push_back({figures, ClassLabel(row.name, row.loader)});
+    for (const FieldUse& use : row.holders)
+      table.rows.back().details.push_back(
+          fmt::format("{} ({})", use.name, Counted(use.references, "reference", "references")));
   }
   const auto add_sum = [&](const RowSum& sum, std::string_view which) {
     if (sum.classes == 0) return;
@@ -51,46 +72,15 @@ Section ClassesSection(const Census& census) {
                           fmt::format("({}{})", Counted(sum.classes, "other class", "other classes"), which),
                           true});
   };
-  add_sum(census.rest, "; top:0 shows all");
+  add_sum(census.rest, "; " + Spelt("top", "0", spelling) + " shows all");
   add_sum(census.filtered, ", filtered out");
   const bool all_zero = std::all_of(census.classes.begin(), census.classes.end(),
                                     [](const ClassRow& row) { return row.count == 0; });
-  if (census.classes.empty() || !all_zero) return {"classes", "", {table}};
-  return {
-      "classes", "", {table, Line{"A row counts exactly its class, without subclasses or implementations."}}};
-}
-
-Section GrowthSection(const Growth& growth) {
-  Section section{"growth", "", {}};
-  section.title = fmt::format("Growth since {}: {} objects, {}",
-                              growth.since.empty() ? "the report before" : growth.since,
-                              SignedCount(growth.totals.count), SignedBytes(growth.totals.bytes));
-  const bool retained = std::any_of(growth.classes.begin(), growth.classes.end(), [](const ClassRow& row) {
-    return row.growth && row.growth->retained_bytes;
-  });
-  Table table{{"Count", "Size", "Size now", "Class"}, {}};
-  if (retained) table.titles.insert(table.titles.begin() + 2, "Retained");
-  for (const ClassRow& row : growth.classes) {
-    const Change change = row.growth.value_or(Change{});
-    std::vector<Figure> figures{CountChange(change.count), BytesChange(change.bytes)};
-    if (retained) figures.push_back(change.retained_bytes ? BytesChange(*change.retained_bytes) : Figure{});
-    figures.push_back(BytesFigure(row.bytes));
-    table.rows.push_back({figures, ClassLabel(row.name, row.loader)});
-  }
-  if (growth.unlisted_classes > 0) {
-    table.rows.push_back(
-        {{},
-         fmt::format("({} changed)", Counted(growth.unlisted_classes, "other class", "other classes")),
-         true});
-  }
-  section.blocks.push_back(table.rows.empty() ? Block(Line{growth.unknown_classes == 0
-                                                               ? "No class changed."
-                                                               : "No class that both reports list changed."})
-                                              : Block(table));
-  if (growth.unknown_classes > 0) {
-    section.blocks.emplace_back(Line{fmt::format("Not compared: {} that only one report lists.",
-                                                 Counted(growth.unknown_classes, "class", "classes"))});
-  }
+  Section section{"classes", "", {table}};
+  if (!census.classes.empty() && all_zero)
+    section.blocks.emplace_back(
+        Line{"A row counts exactly its class, without subclasses or implementations."});
+  for (const ClassRow& row : census.classes) TellOfLopsided(row, spelling, section);
   return section;
 }
 
@@ -106,18 +96,19 @@ Section CallSection(const Call& call, Trigger trigger) {
           {table.rows.empty() ? Block(Line{"Its frame has no variables."}) : Block(table)}};
 }
 
-Section ThreadsSection(const std::vector<ThreadRow>& threads) {
-  Section section{"threads", "Threads: " + Grouped(threads.size()), {}};
-  for (const ThreadRow& thread : threads) {
-    section.blocks.emplace_back(
-        Heading{fmt::format("\"{}\"{} {}{}", thread.name, thread.daemon ? " daemon" : "", thread.state,
-                            thread.failing ? "  <-- the failing thread" : ""),
-                thread.failing ? Tone::kAlarm : Tone::kTitle});
-    for (const StackFrame& frame : thread.frames)
-      section.blocks.emplace_back(Line{"at " + FrameText(frame), 2});
-    if (thread.cut) section.blocks.emplace_back(Line{"... more frames", 2});
-  }
-  return section;
+std::string MemoryText(const Memory& memory) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view name, std::optional<std::uint64_t> used,
+                       std::optional<std::uint64_t> limit) {
+    if (used)
+      parts.push_back(
+          fmt::format("{} {}{}", name, ReadableBytes(*used), limit ? " of " + ReadableBytes(*limit) : ""));
+  };
+  add("heap", memory.heap_used_bytes, memory.heap_limit_bytes);
+  add("metaspace", memory.metaspace_bytes, std::nullopt);
+  add("process", memory.resident_bytes, std::nullopt);
+  add("container's limit", memory.container_limit_bytes, std::nullopt);
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 Section StateSection(const AgentState& state) {
@@ -143,12 +134,13 @@ Section StateSection(const AgentState& state) {
 Figure CountFigure(std::uint64_t count) { return {Grouped(count), static_cast<double>(count)}; }
 Figure BytesFigure(std::uint64_t bytes) { return {ReadableBytes(bytes), static_cast<double>(bytes)}; }
 
+Figure ChangeFigure(std::int64_t bytes) { return {SignedBytes(bytes), static_cast<double>(bytes)}; }
+
 Figure ShareFigure(std::uint64_t bytes, std::uint64_t total) {
-  return {Share(bytes, total), total == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(total),
-          true};
+  return {Share(bytes, total), total == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(total)};
 }
 
-std::vector<Fact> FactsOf(const Report& report) {
+std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
   const JvmIdentity& jvm = report.jvm;
   std::vector<Fact> facts;
   if (!jvm.name.empty()) {
@@ -158,6 +150,7 @@ std::vector<Fact> FactsOf(const Report& report) {
   facts.push_back({"Taken", fmt::format("{}by {}", report.time.empty() ? "" : report.time + ", ",
                                         NameOf(report.trigger))});
   if (!report.cause.empty()) facts.push_back({"Cause", report.cause});
+  if (report.memory) facts.push_back({"Memory", MemoryText(*report.memory)});
   if (report.has_census) {
     const RowSum& totals = report.census.totals;
     facts.push_back(
@@ -172,29 +165,44 @@ std::vector<Fact> FactsOf(const Report& report) {
         {"Paused", fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
                                NameOf(report.engine), ReadableTime(Millis(report.elapsed_ms)), memory)});
   }
-  for (const std::string& warning : report.warnings) facts.push_back({"WARNING", warning, Tone::kWarning});
-  for (const std::string& note : report.notes) facts.push_back({"Note", note, Tone::kQuiet});
+  if (report.census.has_values)
+    facts.push_back({"Values",
+                     "this report shows some of the heap's contents, so take care with whom you share it",
+                     Tone::kWarning});
+  const auto spelt = [&](const std::string& text) {
+    return spelling == Spelling::kFlags ? WithFlags(text) : text;
+  };
+  for (const std::string& warning : report.warnings)
+    facts.push_back({"WARNING", spelt(warning), Tone::kWarning});
+  for (const std::string& note : report.notes) facts.push_back({"Note", spelt(note), Tone::kQuiet});
   return facts;
 }
 
-std::vector<Section> SectionsOf(const Report& report) {
+std::vector<Section> SectionsOf(const Report& report, Spelling spelling, Medium medium) {
   const Census& census = report.census;
   const std::uint64_t total = census.totals.bytes;
   std::vector<Section> sections;
   if (!report.message.empty()) sections.push_back({"message", report.message, {}});
   if (report.state) sections.push_back(StateSection(*report.state));
   if (report.call) sections.push_back(CallSection(*report.call, report.trigger));
-  if (census.suspects) sections.push_back(SuspectsSection(*census.suspects, total));
-  if (census.loaders) sections.push_back(LoadersSection(*census.loaders, total));
+  if (census.suspects) sections.push_back(SuspectsSection(census, spelling));
+  if (census.loaders) sections.push_back(LoadersSection(*census.loaders, total, spelling));
   if (report.growth) sections.push_back(GrowthSection(*report.growth));
-  if (report.has_census && !(census.loaders && census.classes.empty()))
-    sections.push_back(ClassesSection(census));
+  if (census.objects) sections.push_back(ObjectsSection(*census.objects, total));
+  if (census.retainers && report.command == Command::kTree && medium == Medium::kText)
+    sections.push_back(TreeSection(*census.retainers, total));
+  if (census.groups) sections.push_back(GroupsSection(*census.groups, total, spelling));
+  const bool lists_classes = !census.classes.empty() || report.command == Command::kHistogram ||
+                             report.command == Command::kSuspects || SpecOf(report.command).needs_class;
+  if (report.has_census && lists_classes && !(census.groups && medium == Medium::kText))
+    sections.push_back(ClassesSection(medium == Medium::kPage ? WithAllRows(census) : census, spelling));
   if (census.paths) sections.push_back(PathsSection(*census.paths, total));
   if (census.referrers) sections.push_back(ReferrersSection(*census.referrers));
-  if (census.direct_buffers && census.direct_buffers->count > 0) {
-    sections.push_back(DirectBuffersSection(*census.direct_buffers));
-  }
-  if (report.threads) sections.push_back(ThreadsSection(*report.threads));
+  if (Section native = NativeSection(census); !native.blocks.empty()) sections.push_back(std::move(native));
+  if (report.threads)
+    sections.push_back(report.has_census && report.command == Command::kThreads
+                           ? ThreadSizesSection(*report.threads, total)
+                           : ThreadsSection(*report.threads, report.trigger == Trigger::kOom));
   return sections;
 }
 

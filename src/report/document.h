@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "heapcensus/report.h"
+#include "request/spelling.h"
 
 namespace heapcensus {
 
@@ -14,7 +15,6 @@ namespace heapcensus {
 struct Figure {
   std::string text;
   double value = 0;  ///< To sort by.
-  bool is_share = false;
 };
 
 /// Columns of figures, and a last one of free text. A row may have fewer figures than there are columns.
@@ -23,9 +23,11 @@ struct Table {
     std::vector<Figure> figures;
     std::string text;
     bool is_sum = false;
+    std::vector<std::string> details = {};  ///< A page shows these on a click.
   };
   std::vector<std::string> titles;  ///< The last is the text's.
   std::vector<Row> rows;
+  bool of_classes = false;
 };
 
 /// How much a line should stand out.
@@ -56,19 +58,33 @@ struct Fact {
   Tone tone = Tone::kPlain;
 };
 
-std::vector<Fact> FactsOf(const Report& report);
+std::vector<Fact> FactsOf(const Report& report, Spelling spelling);
+enum class Medium { kText, kPage };
+
 /// In reading order.
-std::vector<Section> SectionsOf(const Report& report);
+std::vector<Section> SectionsOf(const Report& report, Spelling spelling, Medium medium);
+
+std::string FormatText(const Section& section);
 
 Figure CountFigure(std::uint64_t count);
 Figure BytesFigure(std::uint64_t bytes);
+Figure ChangeFigure(std::int64_t bytes);
 Figure ShareFigure(std::uint64_t bytes, std::uint64_t total);
 
+Section GrowthSection(const Growth& growth);
+/// If `grouped`, threads with equal stacks are shown once.
+Section ThreadsSection(const std::vector<ThreadRow>& threads, bool grouped);
+
 // The sections on who holds the memory.
-Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t total_bytes);
+Section SuspectsSection(const Census& census, Spelling spelling);
+Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t total_bytes);
+Section TreeSection(const Retainer& tree, std::uint64_t total_bytes);
+Section GroupsSection(const ClassGroups& groups, std::uint64_t total_bytes, Spelling spelling);
+Section ThreadSizesSection(const std::vector<ThreadRow>& threads, std::uint64_t total_bytes);
 Section ReferrersSection(const Referrers& referrers);
 Section PathsSection(const Paths& paths, std::uint64_t total_bytes);
-Section DirectBuffersSection(const Paths& buffers);
-Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes);
+/// Without blocks if there is nothing outside the heap worth telling.
+Section NativeSection(const Census& census);
+Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes, Spelling spelling);
 
 }  // namespace heapcensus

@@ -3,19 +3,22 @@
 #include <string>
 
 #include "heapcensus/report.h"
+#include "request/spelling.h"
 
 namespace heapcensus {
 
 /// Where a report is shown. A terminal obeys some characters, so JSON for one is plain ASCII.
 enum class Display { kFile, kTerminal, kColourTerminal };
 
-std::string FormatReport(const Report& report, Format format, Display display = Display::kFile);
-std::string FormatText(const Report& report, Display display = Display::kFile);
+std::string FormatReport(const Report& report, Format format, Display display = Display::kFile,
+                         Spelling spelling = Spelling::kRequest);
+std::string FormatText(const Report& report, Display display = Display::kFile,
+                       Spelling spelling = Spelling::kRequest);
 /// One step a line.
 std::string FormatText(const RootPath& path);
 /// One line, with its line feed.
 std::string FormatJson(const Report& report, Display display = Display::kFile);
-std::string FormatHtml(const Report& report);
+std::string FormatHtml(const Report& report, Spelling spelling = Spelling::kRequest);
 std::string FormatCollapsed(const Report& report);
 std::string FormatPrometheus(const Report& report);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/failure.h"
+#include "report/field_growth.h"
 
 namespace heapcensus {
 namespace {
@@ -79,11 +80,28 @@ std::vector<ClassRow> MergeNumberedLoaders(const std::vector<ClassRow>& rows) {
 }
 
 Baseline BaselineOf(const Report& report, std::vector<ClassRow> rows) {
-  return {report.time, report.engine, report.shallow, report.census.totals, std::move(rows), true};
+  const Census& census = report.census;
+  Baseline baseline{report.time,     report.engine, report.shallow, census.totals,
+                    std::move(rows), true,          census.fields};
+  if (census.retainers) baseline.fields_in_tree = FieldsIn(*census.retainers);
+  const Memory memory = report.memory.value_or(Memory{});
+  const auto note = [&](const std::string& kind, std::optional<std::uint64_t> bytes) {
+    if (bytes) baseline.memory[kind] = *bytes;
+  };
+  note("heap_used", memory.heap_used_bytes);
+  note("heap_limit", memory.heap_limit_bytes);
+  note("metaspace", memory.metaspace_bytes);
+  note("resident", memory.resident_bytes);
+  note("container_limit", memory.container_limit_bytes);
+  if (census.direct_buffers) note("direct_buffers", census.direct_buffers->bytes);
+  for (const NativeRow& row : census.native) note(row.kind, row.bytes);
+  return baseline;
 }
 
 Baseline BaselineOf(const Report& report) {
   Baseline baseline = BaselineOf(report, report.census.classes);
+  baseline.rows.insert(baseline.rows.end(), report.census.more_classes.begin(),
+                       report.census.more_classes.end());
   std::uint64_t listed = 0;
   for (const ClassRow& row : baseline.rows) listed += row.count;
   baseline.has_all_rows = listed == baseline.totals.count;
@@ -104,6 +122,16 @@ void AddGrowth(const Baseline& before, const Baseline& now, const Request& reque
   growth.since = before.time;
   growth.totals = {Difference(before.totals.count, now.totals.count),
                    Difference(before.totals.bytes, now.totals.bytes), std::nullopt};
+  const auto fields = before.fields && now.fields ? &Baseline::fields : &Baseline::fields_in_tree;
+  const bool for_page = FormatOf(request) == Format::kHtml;
+  if (before.*fields && now.*fields) {
+    growth.fields = GrownFields(*(before.*fields), *(now.*fields));
+    if (for_page && !growth.fields.empty()) growth.tree = GrowthTree(*(before.*fields), *(now.*fields));
+  }
+  for (const auto& [kind, bytes] : now.memory) {
+    if (before.memory.contains(kind)) growth.memory.push_back({kind, before.memory.at(kind), bytes});
+  }
+
   const Side old_side(before);
   const Side new_side(now);
   std::map<Key, std::optional<Change>> changes;
@@ -130,7 +158,7 @@ void AddGrowth(const Baseline& before, const Baseline& now, const Request& reque
     return std::pair(Weight(a, request.sort), Weight(a, Sort::kRetained)) >
            std::pair(Weight(b, request.sort), Weight(b, Sort::kRetained));
   });
-  if (request.top != 0 && growth.classes.size() > request.top) {
+  if (request.top != 0 && !for_page && growth.classes.size() > request.top) {
     growth.unlisted_classes = growth.classes.size() - request.top;
     growth.classes.resize(request.top);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "heapcensus/report.h"
 
 namespace heapcensus {
@@ -12,6 +14,9 @@ struct Baseline {
   RowSum totals;
   std::vector<ClassRow> rows;
   bool has_all_rows = false;  ///< Then a class without a row had no instances. Otherwise it is unknown.
+  std::optional<FieldSizes> fields = {};
+  std::optional<FieldSizes> fields_in_tree = {};     ///< From a report that has a tree of retainers.
+  std::map<std::string, std::uint64_t> memory = {};  ///< By a MemoryChange's kind.
 };
 
 /// From the rows that the report lists.

@@ -31,17 +31,38 @@ void AddRoots(Section& section, const std::vector<RootRow>& roots, std::string_v
 
 Table LevelTable(const ReferrerLevel& level) {
   Table table{{"Count", "Size", "References", "Class: fields"}, {}};
+  if (level.rows[0].held_bytes) table.titles.insert(table.titles.end() - 1, "Leads to");
   for (const ReferrerRow& row : level.rows) {
     std::uint64_t references = 0;
     for (const FieldUse& field : row.fields) references += field.references;
     table.rows.push_back({{CountFigure(row.count), BytesFigure(row.bytes), CountFigure(references)},
                           ClassLabel(row.name, row.loader) + ": " + FieldsText(row.fields)});
+    if (level.rows[0].held_bytes)
+      table.rows.back().figures.push_back(BytesFigure(row.held_bytes.value_or(0)));
   }
   if (level.rest.classes > 0) {
     table.rows.push_back({{CountFigure(level.rest.count), BytesFigure(level.rest.bytes)},
                           fmt::format("({})", Counted(level.rest.classes, "other class", "other classes")),
                           true});
   }
+  return table;
+}
+
+Table ContentsTable(const Suspect& suspect, std::uint64_t total_bytes) {
+  Table table{{"Count", "Size", "Heap", "Class"}, {}};
+  ContentRow rest{"(other classes)", suspect.retained_count, suspect.retained_bytes};
+  const auto add = [&](const ContentRow& row) {
+    table.rows.push_back(
+        {{CountFigure(row.count), BytesFigure(row.bytes), ShareFigure(row.bytes, total_bytes)},
+         row.name,
+         &row == &rest});
+  };
+  for (const ContentRow& row : suspect.contents) {
+    add(row);
+    rest.count -= std::min(rest.count, row.count);
+    rest.bytes -= std::min(rest.bytes, row.bytes);
+  }
+  if (rest.count > 0) add(rest);
   return table;
 }
 
@@ -90,29 +111,30 @@ void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
 
 }  // namespace
 
-Section SuspectsSection(const std::vector<Suspect>& suspects, std::uint64_t total_bytes) {
+Section SuspectsSection(const Census& census, Spelling spelling) {
+  const std::vector<Suspect>& suspects = census.suspects.value();
   Section section{"suspects", "Suspects", {}};
   if (suspects.empty()) {
+    const double percent = census.suspect_percent.value_or(Request().share_percent);
     section.blocks.emplace_back(
-        Line{"No object, and no group of like objects, retains over 10% of the heap."});
+        Line{fmt::format("Nothing but the JDK's usual tables retains over {}% of the heap.", percent)});
+    section.blocks.emplace_back(
+        Line{fmt::format("For a smaller leak, {}compare two saved reports with diff.",
+                         percent > 3 ? "try " + Spelt("share", "3%", spelling) + ", or " : "")});
   }
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     const Suspect& suspect = suspects[i];
-    section.blocks.emplace_back(Heading{fmt::format("Suspect {}: {}", i + 1, suspect.summary), Tone::kAlarm});
+    section.blocks.emplace_back(Heading{VerdictText(suspect, i), Tone::kAlarm});
     section.blocks.emplace_back(suspect.path);
     for (const RootPath& other : suspect.other_paths)
       section.blocks.insert(section.blocks.end(), {Line{"Also held by:"}, other});
-    if (suspect.retained_count == 1) continue;  // One large array.
+    if (suspect.retained_count == 1 || suspect.native_bytes)
+      continue;  // One large array, or nothing much in the heap.
     section.blocks.emplace_back(Line{fmt::format(
         "The memory accumulates in {}{}, which {} {}:",
         suspect.count == 1 ? "this " : Grouped(suspect.count) + " instances of ", suspect.name,
         suspect.count == 1 ? "retains" : "retain", Counted(suspect.retained_count, "object", "objects"))});
-    Table table{{"Count", "Size", "Heap", "Class"}, {}};
-    for (const ContentRow& row : suspect.contents) {
-      table.rows.push_back(
-          {{CountFigure(row.count), BytesFigure(row.bytes), ShareFigure(row.bytes, total_bytes)}, row.name});
-    }
-    section.blocks.emplace_back(table);
+    section.blocks.emplace_back(ContentsTable(suspect, census.totals.bytes));
   }
   return section;
 }
@@ -145,16 +167,22 @@ Section PathsSection(const Paths& paths, std::uint64_t total_bytes) {
   return section;
 }
 
-Section DirectBuffersSection(const Paths& buffers) {
-  Section section{"direct_buffers",
-                  fmt::format("Outside the heap: {} in {}", ReadableBytes(buffers.bytes),
-                              Counted(buffers.count, "direct buffer", "direct buffers")),
-                  {}};
+Section NativeSection(const Census& census) {
+  // Every server has a few buffers.
+  constexpr std::uint64_t kBytesWorthPaths = 1 << 20;
+  Section section{"direct_buffers", "Outside the heap", {}};
+  const Paths buffers = census.direct_buffers.value_or(Paths{});
+  for (const NativeRow& row : census.native) {
+    if (row.kind != "direct_buffers") section.blocks.emplace_back(Line{row.summary});
+  }
+  if (buffers.bytes < kBytesWorthPaths) return section;
+  section.title += fmt::format(": {} in {}", ReadableBytes(buffers.bytes),
+                               Counted(buffers.count, "direct buffer", "direct buffers"));
   AddPaths(section, buffers, "buffer", "buffers");
   return section;
 }
 
-Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes) {
+Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes, Spelling spelling) {
   Table table{{"Classes", "Duplicates", "Instances", "Size", "Retained", "Heap", "Loader"}, {}};
   for (const LoaderRow& row : loaders.rows) {
     std::vector<Figure> figures{CountFigure(row.classes), CountFigure(row.duplicate_classes),
@@ -168,7 +196,7 @@ Section LoadersSection(const Loaders& loaders, std::uint64_t total_bytes) {
   }
   if (loaders.count > loaders.rows.size()) {
     const std::string rest = Counted(loaders.count - loaders.rows.size(), "other loader", "other loaders");
-    table.rows.push_back({{}, '(' + rest + "; top:0 shows all)", true});
+    table.rows.push_back({{}, '(' + rest + "; " + Spelt("top", "0", spelling) + " shows all)", true});
   }
   Section section{"loaders", "Class loaders: " + Grouped(loaders.count), {table}};
   AddLoaderPaths(section, loaders.rows);

@@ -13,17 +13,20 @@ Json PutReferrer(const ReferrerRow& row) {
   Json::object_t fields;
   // Appended directly: the names are distinct, and an ordered object would search them all for each.
   for (const FieldUse& field : row.fields) fields.emplace_back(field.name, field.references);
-  return {{"name", row.name},
-          {"loader", row.loader},
-          {"count", row.count},
-          {"bytes", row.bytes},
-          {"fields", std::move(fields)}};
+  Json object{{"name", row.name},
+              {"loader", row.loader},
+              {"count", row.count},
+              {"bytes", row.bytes},
+              {"fields", std::move(fields)}};
+  JsonWriter{object}("held_bytes", row.held_bytes);
+  return object;
 }
 
 ReferrerRow GetReferrer(const Json& object) {
   ClassRow figures;
   JsonReader::Read("levels", object, figures);
   ReferrerRow row{figures.name, figures.loader, figures.count, figures.bytes, {}};
+  JsonReader{object}("held_bytes", row.held_bytes);
   for (const auto& field : object.at("fields").items()) {
     row.fields.push_back({field.key(), 0});
     JsonReader::Read("fields", field.value(), row.fields.back().references);
@@ -76,6 +79,13 @@ void CensusKeys(auto& a, auto& census) {
   a("direct_buffers", census.direct_buffers);
   a("paths", census.paths);
   a("loaders", census.loaders);
+  a("suspect_percent", census.suspect_percent);
+  a.Maybe("native", census.native);
+  a("fields", census.fields);
+  a.Maybe("more_classes", census.more_classes);
+  a("objects", census.objects);
+  a("groups", census.groups);
+  a.Maybe("has_values", census.has_values);
 }
 
 /// All but the enumerations, the times taken and the census.
@@ -86,6 +96,7 @@ void ReportKeys(auto& a, auto& report) {
   a.Lenient("notes", report.notes);
   a.Lenient("time", report.time);
   a.Lenient("jvm", report.jvm);
+  a("memory", report.memory);
   a.Maybe("cause", report.cause);
   a.Maybe("message", report.message);
   a("call", report.call);

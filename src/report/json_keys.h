@@ -18,6 +18,17 @@ void Keys(auto& a, Change& change) {
   a("retained_bytes", change.retained_bytes);
 }
 
+void Keys(auto& a, FieldUse& use) {
+  a("name", use.name);
+  a("references", use.references);
+}
+
+void Keys(auto& a, NamedValue& value) {
+  a.Maybe("name", value.name);
+  a("value", value.value);
+  a.Maybe("number", value.is_number);
+}
+
 void Keys(auto& a, ClassRow& row) {
   a("name", row.name);
   a("loader", row.loader);
@@ -26,6 +37,22 @@ void Keys(auto& a, ClassRow& row) {
   a("retained_bytes", row.retained_bytes);
   a("reachable_bytes", row.reachable_bytes);
   a("growth", row.growth);
+  a("largest_retained_bytes", row.largest_retained_bytes);
+  a.Maybe("holders", row.holders);
+}
+
+void Keys(auto& a, Memory& memory) {
+  a("heap_used_bytes", memory.heap_used_bytes);
+  a("heap_limit_bytes", memory.heap_limit_bytes);
+  a("metaspace_bytes", memory.metaspace_bytes);
+  a("resident_bytes", memory.resident_bytes);
+  a("container_limit_bytes", memory.container_limit_bytes);
+}
+
+void Keys(auto& a, MemoryChange& change) {
+  a("kind", change.kind);
+  a("before_bytes", change.before_bytes);
+  a("bytes", change.bytes);
 }
 
 void Keys(auto& a, Growth& growth) {
@@ -34,6 +61,9 @@ void Keys(auto& a, Growth& growth) {
   a("classes", growth.classes);
   a("unlisted_classes", growth.unlisted_classes);
   a("unknown_classes", growth.unknown_classes);
+  a.Maybe("fields", growth.fields);
+  a.Maybe("memory", growth.memory);
+  a("tree", growth.tree);
 }
 
 void Keys(auto& a, RootRow& root) {
@@ -46,6 +76,8 @@ void Keys(auto& a, PathStep& step) {
   a.Maybe("field", step.field);
   a("name", step.name);
   a.Maybe("repeats", step.repeats);
+  a.Maybe("place", step.place);
+  a.Maybe("values", step.values);
 }
 
 void Keys(auto& a, RootPath& path) {
@@ -87,6 +119,34 @@ void Keys(auto& a, Suspect& suspect) {
   a("contents", suspect.contents);
   a("path", suspect.path);
   a.Maybe("other_paths", suspect.other_paths);
+  a.Maybe("owner", suspect.owner);
+  a("entries", suspect.entries);
+  a.Maybe("value_class", suspect.value_class);
+  a("within", suspect.within);
+  a("native_bytes", suspect.native_bytes);
+  a.Maybe("values", suspect.values);
+}
+
+void Keys(auto& a, FieldRow& row) {
+  a("field", row.field);
+  a("count", row.count);
+  a("retained_bytes", row.retained_bytes);
+  a.Maybe("within", row.within);
+  a("path", row.path);
+  a("growth_bytes", row.growth_bytes);
+  a.Maybe("at_least", row.growth_is_least);
+}
+
+void Keys(auto& a, FieldSizes& sizes) {
+  a("floor_bytes", sizes.floor_bytes);
+  a("rows", sizes.rows);
+}
+
+void Keys(auto& a, NativeRow& row) {
+  a("kind", row.kind);
+  a("count", row.count);
+  a("bytes", row.bytes);
+  a("summary", row.summary);
 }
 
 void Keys(auto& a, Retainer& node) {
@@ -95,6 +155,36 @@ void Keys(auto& a, Retainer& node) {
   a("count", node.count);
   a("bytes", node.bytes);
   a.Maybe("children", node.children);
+}
+
+void Keys(auto& a, ObjectRow& row) {
+  a("name", row.name);
+  a("bytes", row.bytes);
+  a("retained_bytes", row.retained_bytes);
+  a("entries", row.entries);
+  a("fields", row.fields);
+  a("path", row.path);
+  a.Maybe("values", row.values);
+}
+
+void Keys(auto& a, GroupRow& row) {
+  a("name", row.name);
+  a("classes", row.classes);
+  a("count", row.count);
+  a("bytes", row.bytes);
+  a("retained_bytes", row.retained_bytes);
+}
+
+void Keys(auto& a, ClassGroups& groups) {
+  a("by", groups.by);
+  a("rows", groups.rows);
+  a("rest", groups.rest);
+}
+
+void Keys(auto& a, ThreadLocalRow& row) {
+  a("owner", row.owner);
+  a("class", row.class_name);
+  a("retained_bytes", row.retained_bytes);
 }
 
 void Keys(auto& a, LoaderRow& row) {
@@ -127,6 +217,7 @@ void Keys(auto& a, StackFrame& frame) {
   a.Maybe("file", frame.file);
   a("line", frame.line);
   a.Maybe("native", frame.native);
+  a("retained_bytes", frame.retained_bytes);
 }
 
 void Keys(auto& a, ThreadRow& thread) {
@@ -136,6 +227,8 @@ void Keys(auto& a, ThreadRow& thread) {
   a.Maybe("failing", thread.failing);
   a.Maybe("cut", thread.cut);
   a("frames", thread.frames);
+  a("retained_bytes", thread.retained_bytes);
+  a.Maybe("thread_locals", thread.thread_locals);
 }
 
 void Keys(auto& a, Local& local) {

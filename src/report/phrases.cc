@@ -82,15 +82,55 @@ std::string OriginText(const RootPath& path) {
   return path.root == "monitor" ? "a lock in use" : RootText({path.root, "", 0});
 }
 
-std::string StepText(const RootPath& path, std::size_t step) {
-  if (step == 0) return OriginText(path);
-  const std::string& field = path.steps[step].field;
-  const bool is_instance_field = field != "[]" && !field.starts_with('(') && !field.starts_with("static ");
-  return is_instance_field ? '.' + field : field;
+std::string Quoted(std::string text) {
+  ReplaceAll(text, "\\", "\\\\");
+  ReplaceAll(text, "\"", "\\\"");
+  return '"' + text + '"';
 }
 
-std::string RepeatsText(const PathStep& step) {
-  return step.repeats.empty() ? "" : fmt::format(" (and on through {})", fmt::join(step.repeats, ", "));
+std::string ValuesText(const std::vector<NamedValue>& values) {
+  std::vector<std::string> parts;
+  parts.reserve(values.size());
+  for (const NamedValue& each : values)
+    parts.push_back((each.name.empty() ? "" : each.name + " = ") +
+                    (each.is_number ? each.value : Quoted(each.value)));
+  return parts.empty() ? "" : fmt::format(" {{{}}}", fmt::join(parts, ", "));
+}
+
+std::string ReferenceText(const std::string& field) {
+  return field != "[]" && !field.starts_with('(') && !field.starts_with("static ") ? '.' + field : field;
+}
+
+std::vector<PathLine> LinesOf(const RootPath& path) {
+  std::vector<PathLine> lines;
+  for (std::size_t i = 0; i < path.steps.size(); ++i) {
+    const PathStep& step = path.steps[i];
+    if (i > 0 && step.place == "inner" && i + 1 < path.steps.size()) continue;
+    std::string reference = ReferenceText(step.field);
+    if (i > 1 && path.steps[i - 1].place == "inner") {
+      reference = step.place == "element"                        ? "(an element)"
+                  : step.place == "key" || step.place == "value" ? "(a " + step.place + ')'
+                                                                 : "(within it) " + reference;
+    }
+    lines.push_back(
+        {i == 0 ? OriginText(path) : reference, step.name,
+         ValuesText(step.values) +
+             (step.repeats.empty() ? ""
+                                   : fmt::format(" (and on through {})", fmt::join(step.repeats, ", ")))});
+  }
+  return lines;
+}
+
+std::string VerdictText(const Suspect& suspect, std::size_t place) {
+  return fmt::format("Suspect {}{}: {}", place + 1,
+                     suspect.within ? fmt::format(" (part of suspect {})", *suspect.within) : "",
+                     suspect.summary);
+}
+
+std::string MemoryName(std::string kind) {
+  if (kind == "resident") return "process";
+  ReplaceAll(kind, "_", " ");
+  return kind == "heap used" ? "heap in use" : kind;
 }
 
 std::string FrameText(const StackFrame& frame) {
@@ -105,7 +145,10 @@ std::string CallText(const Call& call, Trigger trigger) {
 }
 
 std::string TitleText(const Report& report) {
-  return fmt::format("{}{} (pid {})", SpecOf(report.command).name,
+  return fmt::format("{}{} (pid {})",
+                     report.trigger == Trigger::kOom && report.command != Command::kDiff
+                         ? "out-of-memory report"
+                         : SpecOf(report.command).name,
                      report.jvm.main.empty() ? "" : " of " + report.jvm.main, report.jvm.pid);
 }
 

@@ -26,10 +26,26 @@ std::string RootText(const RootRow& root);
 std::string ThreadsText(const RootPath& path);
 /// What holds the path's first object.
 std::string OriginText(const RootPath& path);
-/// The reference of a step: `.value`, `[]`, `static Shop.ORDERS`; for the first step, the root.
-std::string StepText(const RootPath& path, std::size_t step);
-/// ` (and on through next)`, or nothing.
-std::string RepeatsText(const PathStep& step);
+/// In quotes, with the quotes and backslashes in it escaped.
+std::string Quoted(std::string text);
+/// ` {name = "a", id = 7}`, or nothing.
+std::string ValuesText(const std::vector<NamedValue>& values);
+/// A PathStep's `field`, with a dot if it is an instance field.
+std::string ReferenceText(const std::string& field);
+
+/// One line of a path.
+struct PathLine {
+  std::string reference;  ///< `.value`, `[]`, `static Shop.ORDERS`, `(a value)`; in the first line, the root.
+  std::string name;
+  std::string remark;  ///< The values, and ` (and on through next)`.
+};
+/// The way through a collection is one line.
+std::vector<PathLine> LinesOf(const RootPath& path);
+
+/// `Suspect 2 (part of suspect 1): …`
+std::string VerdictText(const Suspect& suspect, std::size_t place);
+/// For a MemoryChange's kind.
+std::string MemoryName(std::string kind);
 
 /// `Batch.run(Batch.java:12)`
 std::string FrameText(const StackFrame& frame);

@@ -47,10 +47,9 @@ class TextSection {
   }
 
   void operator()(const RootPath& path) {
-    for (std::size_t i = 0; i < path.steps.size(); ++i) {
-      const PathStep& step = path.steps[i];
-      Add(i == 0 ? 1 : 2, fmt::format("{} -> {}{}", StepText(path, i), step.name, RepeatsText(step)));
-    }
+    std::size_t indent = 1;
+    for (const PathLine& line : LinesOf(path))
+      Add(std::exchange(indent, 2), fmt::format("{} -> {}{}", line.reference, line.name, line.remark));
   }
 
  private:
@@ -79,9 +78,11 @@ class TextSection {
 
 }  // namespace
 
-std::string FormatText(const RootPath& path) { return TextSection({"", "", {path}}, Display::kFile).text(); }
+std::string FormatText(const Section& section) { return TextSection(section, Display::kFile).text(); }
 
-std::string FormatText(const Report& report, Display display) {
+std::string FormatText(const RootPath& path) { return FormatText(Section{"", "", {path}}); }
+
+std::string FormatText(const Report& report, Display display, Spelling spelling) {
   if (report.command == Command::kHelp) {
     std::string out;
     for (const std::string_view line : Lines(report.help)) out += Printable(line) + '\n';
@@ -89,9 +90,14 @@ std::string FormatText(const Report& report, Display display) {
   }
   if (!report.message.empty()) return Printable(report.message) + '\n';
   std::string out = InTone("heapcensus " + Printable(TitleText(report)), Tone::kTitle, display);
-  for (const Fact& fact : FactsOf(report))
+  for (const Fact& fact : FactsOf(report, spelling))
     out += InTone(fmt::format("{:<9}{}", fact.label, Printable(fact.text)), fact.tone, display);
-  for (const Section& section : SectionsOf(report)) out += '\n' + TextSection(section, display).text();
+  for (const Section& section : SectionsOf(report, spelling, Medium::kText))
+    out += '\n' + TextSection(section, display).text();
+  // Often only the tail of a log is seen.
+  const bool is_alarm = report.trigger == Trigger::kOom || report.trigger == Trigger::kThreshold;
+  if (const auto& suspects = report.census.suspects; is_alarm && suspects && !suspects->empty())
+    out += '\n' + InTone("Verdict: " + Printable(suspects->front().summary), Tone::kAlarm, display);
   return out + '\n' +
          InTone(report.complete ? "End of heapcensus report" : "End of heapcensus report (incomplete)",
                 Tone::kQuiet, display);

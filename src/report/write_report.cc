@@ -21,10 +21,10 @@ std::optional<Trigger> TriggerNamed(std::string_view name) {
   return static_cast<Trigger>(found - kTriggerNames.begin());
 }
 
-std::string FormatReport(const Report& report, Format format, Display display) {
-  if (format == Format::kText) return FormatText(report, display);
+std::string FormatReport(const Report& report, Format format, Display display, Spelling spelling) {
+  if (format == Format::kText) return FormatText(report, display, spelling);
   if (format == Format::kJson) return FormatJson(report, display);
-  if (format == Format::kHtml) return FormatHtml(report);
+  if (format == Format::kHtml) return FormatHtml(report, spelling);
   if (!report.has_census || report.command == Command::kHelp) {
     throw Failure(StatusCode::kBadRequest, "{} shows a heap's figures, and this report has none; use text",
                   NameOf(format));

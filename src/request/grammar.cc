@@ -15,6 +15,7 @@ namespace {
 // Each list is in the order of its enum.
 constexpr std::string_view kFormats = "text|json|html|collapsed|prometheus";
 constexpr std::string_view kSorts = "size|retained|count";
+constexpr std::string_view kGroupings = "class|package|loader";
 constexpr std::string_view kEngines = "auto|snapshot|jvmti";
 constexpr std::string_view kSignals = "none|QUIT|USR1";
 
@@ -45,9 +46,16 @@ bool Append(std::vector<std::string>& list, std::string_view value) {
   return true;
 }
 
+bool IsShare(double percent) { return percent >= 1 && percent <= 90; }
+
 bool SetSignal(Request& request, std::string_view value) {
   if (Lowercase(value).starts_with("sig")) value.remove_prefix(3);
   return Set(request.signal, Choose<Signal>(kSignals, value));
+}
+
+bool SetShare(Request& request, std::string_view value) {
+  request.share_percent = ParseThreshold(value).value_or(Threshold{}).percent;
+  return IsShare(request.share_percent);
 }
 
 bool SetInterval(Request& request, std::string_view value) {
@@ -102,12 +110,13 @@ constexpr std::array kCommands{
                 "the classes, fields and roots that hold class=, level by level"},
     CommandSpec{"help", Command::kHelp, false, "this text", CommandKind::kJvm},
     CommandSpec{"suspects", Command::kSuspects, false,
-                "what retains over 10% of the heap, and the fields that hold it; then the histogram"},
+                "where the memory accumulates, and the fields that hold it"},
     CommandSpec{"paths", Command::kPaths, true,
                 "the shortest paths from the roots to class=, by the bytes that they hold"},
     CommandSpec{"loaders", Command::kLoaders, false,
                 "classes, instances and retained size by class loader, and what keeps each alive"},
-    CommandSpec{"threads", Command::kThreads, false, "a thread dump", CommandKind::kJvm},
+    CommandSpec{"threads", Command::kThreads, false,
+                "a thread dump; with sort=retained, what each thread retains", CommandKind::kJvm},
     CommandSpec{"gc", Command::kGc, false, "run a full collection", CommandKind::kJvm},
     CommandSpec{"status", Command::kStatus, false, "what is armed, and how the last reports went",
                 CommandKind::kAgent},
@@ -119,6 +128,9 @@ constexpr std::array kCommands{
     CommandSpec{"stop", Command::kStop, false, "disarm every trigger", CommandKind::kAgent},
     CommandSpec{"diff", Command::kDiff, false, "what grew between two saved JSON reports (command line only)",
                 CommandKind::kSaved},
+    CommandSpec{"objects", Command::kObjects, false,
+                "the single objects that retain most, of all classes or of class="},
+    CommandSpec{"tree", Command::kTree, false, "who retains what, as a tree, from the top or from class="},
 };
 
 using Value = std::string_view;
@@ -143,8 +155,15 @@ constexpr std::array kOptions{
                [](Request& r, Value v) { return Append(r.include, v); }},
     OptionSpec{"exclude", "NAME", kExpectsClass, "java.*", "hide these classes' rows; repeatable",
                [](Request& r, Value v) { return Append(r.exclude, v); }},
-    OptionSpec{"depth", "N", "a whole number from 0 to 32", "5", "referrer levels, 0 to 32 (default 3)",
+    OptionSpec{"depth", "N", "a whole number from 0 to 32", "5",
+               "levels of referrers (default 3) or of tree (default 8), 0 to 32",
                [](Request& r, Value v) { return Set(r.depth, ParseInteger(v, kMaxDepth)); }},
+    OptionSpec{"share", "N%", "a percentage from 1% to 90%, with its % sign", "3%",
+               "a suspect retains more than this part of the heap (default 10%)", SetShare},
+    OptionSpec{"group", kGroupings, "", "package", "what a histogram's rows are (default class)",
+               [](Request& r, Value v) { return Set(r.group, Choose<GroupBy>(kGroupings, v)); }},
+    OptionSpec{"values", "", "", "", "show the heap's contents where they tell which object is meant",
+               [](Request& r, Value v) { return Set(r.values, std::optional(v == "on")); }},
     OptionSpec{"shallow", "", "", "", "counts and sizes only, garbage included; no-shallow undoes it",
                [](Request& r, Value v) { return Set(r.shallow, std::optional(v == "on")); }},
     OptionSpec{"engine", kEngines, "", "jvmti", "default auto: snapshot where it is proven, else jvmti",
@@ -235,8 +254,11 @@ void Validate(const Request& request) {
     throw Failure(kBad, "{0} needs a class; add one, as in {0},class:java.lang.String", spec.name);
   }
   if (request.depth > kMaxDepth) throw Failure(kBad, "depth is at most {}; ask for fewer levels", kMaxDepth);
+  if (!IsShare(request.share_percent)) throw Failure(kBad, "share is from 1% to 90%; give one of those");
   ValidateTriggers(request);
-  if (!CountsHeap(request.command)) {
+  if (request.group != GroupBy::kClass && request.command != Command::kHistogram)
+    throw Failure(kBad, "group is for histogram, not for {}; drop one of them", spec.name);
+  if (!CountsHeap(request)) {
     if (Appends(FormatOf(request))) return;
     throw Failure(kBad, "{} shows a heap's figures, and {} has none; use text or json",
                   NameOf(FormatOf(request)), spec.name);

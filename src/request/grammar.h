@@ -48,7 +48,10 @@ std::string_view NameOf(Format format);
 std::optional<Command> CommandNamed(std::string_view name);
 std::optional<Engine> EngineNamed(std::string_view name);
 
-inline bool CountsHeap(Command command) { return SpecOf(command).kind == CommandKind::kCensus; }
+inline bool CountsHeap(const Request& request) {
+  return SpecOf(request.command).kind == CommandKind::kCensus ||
+         (request.command == Command::kThreads && request.sort == Sort::kRetained);
+}
 /// Then a request to a running JVM arms or disarms, and reports nothing now.
 bool NamesTrigger(const Request& request);
 /// Text and JSON are appended to a file; the other formats replace it.

@@ -72,6 +72,7 @@ class Parser {
       throw Failure(StatusCode::kBadRequest, "the request has a NUL character; remove it");
     const std::vector<std::string> items = Items(text);
     for (const std::string& item : items) Take(item, &item == &items.back());
+    if (request_.command == Command::kTree && !has_depth_) request_.depth = kTreeDepth;
     Validate(request_);
     return request_;
   }
@@ -104,6 +105,7 @@ class Parser {
       if (value.empty())
         throw Failure(StatusCode::kBadRequest, "{0} needs a value, as in {0}:{1}", option->name,
                       option->example);
+      has_depth_ = has_depth_ || option->name == "depth";
       if (!option->apply(request_, value)) RefuseValue(*option, value);
     }
   }
@@ -123,7 +125,10 @@ class Parser {
     request_.command = command.command;
   }
 
+  static constexpr std::uint32_t kTreeDepth = 8;
+
   Request request_;
+  bool has_depth_ = false;
   const CommandSpec* command_ = nullptr;
 };
 

@@ -114,6 +114,13 @@ std::optional<std::uint64_t> Container::HeadroomBytes() const {
   return headroom;
 }
 
+std::optional<std::uint64_t> Container::LimitBytes() const {
+  std::optional<std::uint64_t> limit;
+  for (const std::string& group : memory_groups_)
+    limit = std::min(limit.value_or(kUnlimited), MemoryLimit(group, ReadKernelFile(group + "memory.stat")));
+  return limit;
+}
+
 std::optional<double> Container::CpuQuota() const {
   std::optional<double> tightest;
   for (const std::string& group : cpu_groups_) {

@@ -17,6 +17,9 @@ class Container {
   /// ask every few milliseconds. Nothing if /proc cannot be read.
   std::optional<std::uint64_t> HeadroomBytes() const;
 
+  /// The tightest limit of a cgroup. Nothing if there is none.
+  std::optional<std::uint64_t> LimitBytes() const;
+
   /// The tightest CPU quota, in processors. Nothing if there is none.
   std::optional<double> CpuQuota() const;
   /// Those in the affinity mask; at least 1.

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
@@ -11,6 +11,7 @@ import { chromium } from "playwright-core";
 const { HEAPCENSUS_BUILD: build, HEAPCENSUS_JAVA: java } = process.env;
 const folder = `${build}/screenshots`;
 const complaints = [];
+const heapcensus = (...words) => execFileSync(`${build}/heapcensus`, words.map(String));
 let browser;
 let page;
 
@@ -18,16 +19,18 @@ before(async () => {
   mkdirSync(folder, { recursive: true });
   const jvm = spawn(java, ["-cp", `${build}/fixtures`, "Classics", "cache", "listeners", "hostile", "buffers"]);
   await once(jvm.stdout, "data");
-  execFileSync(`${build}/heapcensus`, ["--top", "0", "-f", `${folder}/report.html`, String(jvm.pid)]);
+  heapcensus("-f", `${folder}/report.html`, jvm.pid);
+  rmSync(`${folder}/saved.json`, { force: true });
+  heapcensus("-f", `${folder}/saved.json`, jvm.pid);
   jvm.stdin.end();
 
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   browser = await chromium.launch({ executablePath });
-  page = await (await browser.newContext({ offline: true, viewport: { width: 1280, height: 900 } })).newPage();
+  page = await (await browser.newContext({ offline: true, permissions: ["clipboard-read", "clipboard-write"], viewport: { width: 1280, height: 900 } })).newPage();
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => complaints.push(message.text()));
   page.on("dialog", (dialog) => complaints.push("a dialog") && dialog.dismiss());
-  page.on("request", (request) => request.url().endsWith("/report.html") || complaints.push(request.url()));
+  page.on("request", (request) => request.url().startsWith(pathToFileURL(folder).href) || complaints.push(request.url()));
   await page.goto(pathToFileURL(`${folder}/report.html`).href);
 });
 
@@ -49,7 +52,7 @@ test("a thread's name stays text", async () => {
 
 test("the class table sorts by value, both ways", async () => {
   const counts = async () => (await column(2).allTextContents()).map((text) => Number(text.replaceAll(",", "")));
-  const button = page.locator("#classes").getByRole("button", { name: "Count" });
+  const button = page.locator("#classes").getByRole("button", { name: "Count", exact: true });
   const unsorted = await counts();
   await button.click();
   assert.notDeepEqual(await counts(), unsorted);
@@ -72,9 +75,41 @@ test("the flame graph zooms in and out", async () => {
   await page.locator("#retainers").screenshot({ path: `${folder}/flame.png` });
   await bar.click();
   assert.ok((await share()) > 0.99);
-  assert.match(await page.locator("#detail").textContent(), /of the heap/);
+  assert.match(await page.locator("#detail").textContent(), /of all live objects/);
   await page.locator("#bars button").first().click();
   assert.ok((await share()) < 0.4);
+});
+
+test("the flame graph is searched, and left by Escape or Back", async () => {
+  const bar = page.locator("#bars button", { hasText: "static Classics.CACHE" });
+  await page.getByLabel("Search the graph").fill("payload");
+  assert.match(await page.locator("#flame output").textContent(), /^2 bars, 39\.\d MiB/);
+  assert.equal(await page.locator("#bars .match").count(), 2);
+  for (const leave of [() => page.keyboard.press("Escape"), () => page.goBack()]) {
+    await bar.focus();
+    await page.keyboard.press("Enter");
+    await page.locator("#bars button").last().hover();
+    assert.match(await page.locator("#detail").textContent(), /^static Classics\.CACHE/);
+    await leave();
+    await page.locator("#bars .above").first().waitFor({ state: "detached" });
+  }
+});
+
+test("a class leads to its holders and its bars, by keyboard too", async () => {
+  await page.getByLabel("Search classes").fill("Classics$Window");
+  await page.locator("#classes tbody button").first().press("Enter");
+  assert.match(await page.locator(".holders").textContent(), /elements of java\.lang\.Object\[\] \(1,000 references\)/);
+  await page.screenshot({ path: `${folder}/holders.png` });
+  await page.locator(".holders button").press("Enter");
+  assert.match(await page.locator("#bars .match").textContent(), /Classics\$Window/);
+  await page.getByLabel("Search classes").fill("");
+});
+
+test("a suspect is copied with its arrows", async () => {
+  await page.getByRole("button", { name: "Copy as text" }).first().click();
+  await page.getByRole("button", { name: "Copied" }).waitFor();
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^Suspect 1: .*\n  static Classics\.CACHE -> java/);
+  assert.match(await page.locator(".path").first().innerText(), /CACHE → java/);
 });
 
 test("it fits a phone", async () => {
@@ -83,6 +118,44 @@ test("it fits a phone", async () => {
   await page.evaluate(() => window.scrollTo(0, 0));
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth));
   await page.screenshot({ path: `${folder}/phone.png` });
+  await page.locator("nav a", { hasText: "classes" }).click();
+  const [nav, heading] = [await page.locator("nav").boundingBox(), await page.locator("#classes h2").boundingBox()];
+  assert.ok(heading.y >= nav.y + nav.height);
+  await page.locator("#classes tbody tr").nth(40).scrollIntoViewIfNeeded();
+  for (const cell of [column(1).nth(40), column(5).nth(40), page.locator("#classes th").last()]) {
+    const box = await cell.boundingBox();
+    assert.ok(box.x + box.width <= 390 && box.y >= 0 && box.y < 800);
+  }
+  await page.screenshot({ path: `${folder}/phone-classes.png` });
+  await page.setViewportSize({ width: 1280, height: 900 });
+});
+
+/** Opens the page of a saved report that `change` has altered, or of the difference that this made. */
+async function openChanged(command, change) {
+  const report = JSON.parse(readFileSync(`${folder}/saved.json`, "utf8"));
+  change(report);
+  writeFileSync(`${folder}/changed.json`, JSON.stringify(report));
+  heapcensus(command, "-f", `${folder}/${command}.html`, ...(command === "diff" ? [`${folder}/changed.json`, `${folder}/saved.json`] : [`${folder}/changed.json`]));
+  await page.goto(pathToFileURL(`${folder}/${command}.html`).href);
+}
+
+test("a diff has a flame graph of what grew, and the small class that holds it", async () => {
+  await openChanged("diff", (report) => {
+    for (const row of report.fields.rows.filter(({ field }) => /BUS|listeners|pixels/.test(field))) row.retained_bytes = 1;
+    report.more_classes.find(({ name }) => name === "Classics$EventBus").retained_bytes = 1;
+  });
+  assert.deepEqual(await page.locator("#bars span").allTextContents(), ["the growth", "static Classics.BUS", "Classics$EventBus.listeners", "Classics$Window.pixels"]);
+  assert.match(await page.locator("#growth tbody").textContent(), /Classics\$EventBus/);
+  await page.screenshot({ path: `${folder}/diff.png` });
+});
+
+test("of 50,000 classes, any is found and only some are drawn", async () => {
+  await openChanged("render", (report) => {
+    for (let i = 0; i < 50_000; i++) report.classes.push({ name: `shop.C${i}`, loader: "app", count: 1, bytes: 16 });
+  });
+  assert.equal(await column(1).count(), 200);
+  await page.getByLabel("Search classes").fill("C49999");
+  assert.deepEqual(await column(1).allTextContents(), ["shop.C49999"]);
 });
 
 test("it loaded nothing else, and its script never failed", () => assert.deepEqual(complaints, []));

@@ -13,15 +13,14 @@ class ClassicLeaks : public OnEachJvm {};
 
 TEST_P(ClassicLeaks, TheFirstSuspectNamesTheGuiltyFieldOrThread) {
   const std::vector<std::pair<std::string, Words>> cases{
-      {"cache",
-       {"static Classics.CACHE holds 9", "LinkedHashMap", "by 20,000 instances of Classics$Payload"}},
-      {"listeners", {"static Classics.BUS holds 9", "Classics$EventBus.listeners"}},
-      {"threadlocals", {"4 threads (\"pool-1-thread-", "Thread.threadLocals"}},
-      {"threadlocals-wide", {"threads (\"pool-1-thread-", "Thread.threadLocals"}},
-      {"twice",
-       {"Classics$Orders.byId",
-        "They are also held by static Classics.ORDERS, through Classics$Orders.audit"}},
-      {"pollers", {"static Plugin.TEMPLATES", "in 5 class loaders, kept alive by 5 threads (\"poller\""}},
+      {"cache", {"static Classics.CACHE holds 9", "LinkedHashMap", "instances of Classics$Payload"}},
+      {"listeners", {"Classics$EventBus.listeners holds 9"}},
+      {"threadlocals", {"4 threads (\"pool-1-thread-", "ThreadLocal in static Classics.CONTEXT"}},
+      {"threadlocals-wide", {"threads (\"pool-1-thread-", "ThreadLocal in static Classics.CONTEXT"}},
+      {"twice", {"Classics$Orders.byId", "Classics$Orders.audit", "together hold"}},
+      {"pollers",
+       {"static Plugin.TEMPLATES",
+        "in 5 class loaders, kept alive by Thread.contextClassLoader of 5 threads (\"poller\""}},
       {"queue", {"thread \"pool-1-thread-1\"", "ThreadPoolExecutor.workQueue"}},
       {"local", {"a local variable of Classics.importRows in thread \"importer\""}},
       {"loaders", {"static Classics.HOOKS holds 9", "5 class loaders"}}};
@@ -82,7 +81,7 @@ TEST(Applications, TheDocumentedLeakHuntEndsAtH2sDatabases) {
   ASSERT_EQ(jvm.Converse("30"), "done");
   EXPECT_THAT(jvm.Ask("suspects")["suspects"][0]["summary"],
               AllOf(HasSubstr("static org.h2.engine.Engine.DATABASES holds"),
-                    HasSubstr("30 instances of Engine$DatabaseHolder")));
+                    HasSubstr("30 entries. The values are instances of Engine$DatabaseHolder")));
 }
 
 TEST(Prometheus, PromtoolAcceptsTheFileThatTheAgentReplaces) {

@@ -16,12 +16,57 @@ struct Marked {
   std::vector<ClassInfo> classes;
 };
 
+std::string FieldOf(const Oracle& oracle, const Arrow& link) {
+  const std::string field = ".f" + std::to_string(link.edge.field);
+  if (link.edge.kind == EdgeKind::kStaticField)
+    return "static " + NameOf(static_cast<ClassId>(link.from)) + field;
+  return link.edge.kind == EdgeKind::kField ? NameOf(oracle.model().class_of[link.from]) + field : "";
+}
+
+TEST(Oracle, AFieldRetainsWhatGoesWhenItIsCleared) {
+  std::size_t checked = 0;
+  ForRandomGraphs(300, [&](const StoredGraph& graph, const Oracle& oracle) {
+    const FieldSizes fields = Analyse(graph, "format=json,depth=0").census.fields.value();
+    for (const FieldRow& row : fields.rows) {
+      if (row.field.starts_with("local") || oracle.live().size() > 60) continue;
+      EXPECT_EQ(row.retained_bytes, oracle.Bytes(oracle.LostWithout([&](const Arrow& link) {
+        return FieldOf(oracle, link) == row.field;
+      }))) << row.field;
+      ++checked;
+    }
+  });
+  EXPECT_GT(checked, 50U);
+}
+
+TEST(Oracle, WhatIsSaidToHoldASuspectFreesItWhenCleared) {
+  std::size_t checked = 0;
+  ForRandomGraphs(1000, [&](const StoredGraph& graph, const Oracle& oracle) {
+    if (std::ranges::any_of(oracle.links(),
+                            [](const Arrow& link) { return link.edge.kind == EdgeKind::kStack; }))
+      return;
+    const Census census = Analyse(graph, "suspects").census;
+    for (const Suspect& suspect : census.suspects.value()) {
+      if (!suspect.summary.starts_with(suspect.owner + " holds ") ||
+          suspect.summary.find("most of") != std::string::npos ||
+          suspect.owner.find(".f") == std::string::npos)
+        continue;
+      // A static field's class stays, as far as a verdict goes.
+      if (suspect.path.root == "static" || suspect.count > 1) continue;
+      const Nodes lost =
+          oracle.LostWithout([&](const Arrow& link) { return FieldOf(oracle, link) == suspect.owner; });
+      EXPECT_GE(oracle.Bytes(lost) * 10, suspect.retained_bytes * 7) << suspect.summary;
+      ++checked;
+    }
+  });
+  EXPECT_GT(checked, 5U);
+}
+
 TEST(Oracle, EveryObjectRetainsWhatGoesWithIt) {
   ForRandomGraphs(1500, [](const StoredGraph& graph, const Oracle& oracle) {
     Marked marked(graph);
     const LiveHeap live(graph, marked.marks, marked.classes, marked.supervisor);
     std::map<Node, std::uint64_t> found;
-    Dominators(live).ForEachRetained([&](Node node, std::uint64_t bytes) {
+    Dominators(live).ForEachRetained([&](Node node, Node /*dominator*/, std::uint64_t bytes) {
       EXPECT_TRUE(found.emplace(node, bytes).second);
       return false;
     });

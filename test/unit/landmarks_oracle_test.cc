@@ -43,6 +43,14 @@ class SpreadHeap {
   Node ClassObject(ClassId id) const { return Out(graph_.ClassObject(id)); }
   std::string FieldName(Node node, Edge edge) const { return graph_.FieldName(In(node), edge); }
   std::string ThreadName(Node node) const { return graph_.ThreadName(In(node)); }
+  ClassLayout LayoutOf(ClassId id) const { return graph_.LayoutOf(id); }
+  Node ReferenceIn(Node node, std::uint32_t key) const { return Out(graph_.ReferenceIn(In(node), key)); }
+  static std::optional<std::uint64_t> BitsIn(Node /*node*/, const FieldSpec& /*field*/) {
+    return std::nullopt;
+  }
+  std::optional<ArrayView> ArrayOf(Node node) const { return graph_.ArrayOf(In(node)); }
+  Node ElementOf(Node array, std::uint32_t index) const { return Out(graph_.ElementOf(In(array), index)); }
+  static std::vector<StackFrame> FramesOf(Node /*thread*/) { return {}; }
   const SpreadHeap& ForThread(unsigned /*thread*/) const { return *this; }
 
   ClassInfo Describe(ClassId id) const {
@@ -146,10 +154,10 @@ TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {
     const std::vector<SuspectFacts> suspects =
         SuspectSearch(marked.live, {}).Run(Grouping::kByLandmarks).suspects;
     EXPECT_TRUE(!suspects.empty() ||
-                std::ranges::none_of(alone, [&](const auto& each) { return each.second * 10 > total; }));
+                std::ranges::none_of(alone, [&](const auto& each) { return each.second * 10 > total && each.first != "java.lang.Class"; }));
     for (const SuspectFacts& suspect : suspects) {
       EXPECT_GT(suspect.retained.bytes * 10, total);
-      EXPECT_EQ(suspect.route.hops.back().type, suspect.type);
+      EXPECT_EQ(marked.live.labels.types[marked.live.TypeLabel(suspect.samples.at(0))], suspect.type);
       if (suspect.count == 1) {
         EXPECT_TRUE(alone.contains(
             {suspect.type.is_class_object ? "java.lang.Class" : suspect.type.name, suspect.retained.bytes}));

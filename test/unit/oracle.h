@@ -124,6 +124,14 @@ class Oracle {
     return lost;
   }
 
+  /// What the roots no longer reach without those references.
+  Nodes LostWithout(const std::function<bool(const Arrow&)>& cleared) const {
+    const Nodes kept = Closure(model_.roots, [&](const Arrow& link) { return !cleared(link); });
+    Nodes lost = live_;
+    std::erase_if(lost, [&](Node node) { return kept.contains(node); });
+    return lost;
+  }
+
   Nodes ReachedFrom(Node node) const {
     return Closure({node}, [](const Arrow& /*link*/) { return true; });
   }

@@ -47,7 +47,7 @@ TEST(Suspects, OneHugeObjectAmongManyLikeItIsFound) {
   for (const Node session : sessions) heap.graph().AddEdge(array, session, {EdgeKind::kElement});
   const Suspect suspect = Analyse(heap.Build(), "suspects").census.suspects.value().at(0);
   EXPECT_EQ(suspect.retained_bytes, 1'000'000U);
-  EXPECT_THAT(suspect.summary, HasSubstr("in one byte[], through Session.f0"));
+  EXPECT_THAT(suspect.summary, HasSubstr("Session.f0 holds 9"));
 }
 
 TEST(Suspects, ManyLikeObjectsThatNothingDominatesAreAGroup) {
@@ -92,7 +92,7 @@ TEST(Suspects, AreTheLastToGoWhenMemoryIsShort) {
   } host;
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
-  const Query query{*ParseRequest("suspects")};
+  const Query query{*ParseRequest("suspects,format=json")};
   EXPECT_THROW(AnalyseStoredGraph(heap.Build(), query, host), Failure);
   EXPECT_THAT(host.published.back().missing, ElementsAre("retained sizes", "referrers"));
   EXPECT_EQ(host.published.back().census.suspects.value().at(0).retained_count, 1U);

@@ -12,6 +12,7 @@ std::map<ClassId, ReferringClass> LevelTally::Merge(
       const ByClass& tally = part.classes_[id];
       if (tally.objects.count == 0) continue;
       merged[id].objects += tally.objects;
+      merged[id].held_bytes += tally.held_bytes;
       // By name, since a subclass may declare a field that its superclass has too.
       for (const auto& [example, edge, references] : tally.uses) {
         const LinkKind kind = edge.kind == EdgeKind::kStaticField ? LinkKind::kStaticField : LinkKind::kField;

@@ -14,6 +14,8 @@ namespace heapcensus {
 /// The objects of one class in a referrer level.
 struct ReferringClass {
   Tally objects;
+  std::uint64_t held_bytes = 0;  ///< Of the instances that they lead to. Each counts for one of its holders.
+
   std::map<Link, std::uint64_t> references;
 };
 
@@ -25,6 +27,7 @@ struct ReferrersFound {
 
   std::vector<HoldingRoot> roots;
   std::vector<Level> levels;
+bool is_weighed = false;
 };
 
 /// Collects one thread's part of a referrer level, by class and field.
@@ -32,7 +35,10 @@ class LevelTally {
  public:
   explicit LevelTally(ClassId class_count) : classes_(class_count) {}
 
-  void AddObject(ClassId id, std::uint64_t bytes) { classes_[id].objects.Add(bytes); }
+  void AddObject(ClassId id, std::uint64_t bytes, std::uint64_t held_bytes) {
+    classes_[id].objects.Add(bytes);
+    classes_[id].held_bytes += held_bytes;
+  }
 
   void AddReference(ClassId id, Node from, Edge edge) {
     std::vector<Use>& uses = classes_[id].uses;
@@ -59,6 +65,7 @@ class LevelTally {
 
   struct ByClass {
     Tally objects;
+    std::uint64_t held_bytes = 0;
     std::vector<Use> uses;
   };
 

@@ -8,31 +8,30 @@
 #include <vector>
 
 #include "analysis/classes/level_tally.h"
+#include "analysis/classes/level_weights.h"
 #include "analysis/traversal/marks.h"
 
 namespace heapcensus {
 
-inline std::uint64_t EstimateReferrersMemory(const Marks& marks, unsigned spare_node_bits) {
-  return (marks.live.ResidentBytes() >> spare_node_bits) * 3;
-}
-
 template <HeapGraph Heap>
 class ReferrerSearch {
  public:
-  ReferrerSearch(const Heap& heap, const Marks& marks, Supervisor& supervisor)
-      : heap_(heap), marks_(marks), supervisor_(supervisor), in_a_level_(NewSet()) {}
+  ReferrerSearch(const Heap& heap, const Marks& marks, Supervisor& supervisor, bool weighs) : heap_(heap), marks_(marks), supervisor_(supervisor), weighs_(weighs),
+        in_a_level_(heap.NodeLimit(), heap.SpareNodeBits()) {}
 
   /// `subject` says for each class whether its instances are asked about.
   ReferrersFound Run(const std::vector<bool>& subject, std::uint32_t depth) {
     ReferrersFound found;
-    NodeSet targets = Instances({subject.begin(), subject.end()});
-    found.roots = RootsOf(targets);
+found.is_weighed = weighs_;
+    LevelWeights targets = Instances({subject.begin(), subject.end()});
+    found.roots = RootsOf(targets.members());
     found.levels.resize(depth);
     for (ReferrersFound::Level& level : found.levels) {
       std::vector<LevelTally> tallies(supervisor_.Threads(), LevelTally(heap_.ClassCount()));
-      NodeSet holders = Holders(targets, tallies);
+      targets.Seal();
+      LevelWeights holders = Holders(targets, tallies);
       level = {LevelTally::Merge(tallies, [&](Node node, Edge edge) { return heap_.FieldName(node, edge); }),
-               RootsOf(holders)};
+               RootsOf(holders.members())};
       supervisor_.NotePeakMemory();
       if (level.classes.empty()) break;
       targets = std::move(holders);
@@ -41,32 +40,35 @@ class ReferrerSearch {
   }
 
  private:
-  NodeSet NewSet() const { return NodeSet(heap_.NodeLimit(), heap_.SpareNodeBits()); }
+  LevelWeights NewLevel() const { return {heap_.NodeLimit(), heap_.SpareNodeBits(), weighs_ ? supervisor_.Threads() : 0}; }
 
-  NodeSet Instances(const std::vector<std::uint8_t>& subject) {
-    NodeSet instances = NewSet();
-    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned /*hand*/) {
-      if (subject[heap.Read(node).class_id] != 0) instances.Insert(node);
+  LevelWeights Instances(const std::vector<std::uint8_t>& subject) {
+    LevelWeights instances = NewLevel();
+    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned hand) {
+      if (const auto object = heap.Read(node); subject[object.class_id] != 0)
+        instances.Add(hand, node, object.bytes);
     });
     return instances;
   }
 
-  NodeSet Holders(const NodeSet& targets, std::vector<LevelTally>& tallies) {
-    NodeSet holders = NewSet();
+  LevelWeights Holders(LevelWeights& targets, std::vector<LevelTally>& tallies) {
+    LevelWeights holders = NewLevel();
     ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned hand) {
       if (in_a_level_.Contains(node)) return;
       const auto object = heap.Read(node);
       bool holds = false;
+      std::uint64_t held_bytes = 0;
       ForAllEdges(heap, object, [&](Node to, Edge edge) {
-        if (edge.kind == EdgeKind::kStack || edge.kind == EdgeKind::kInternal || !targets.Contains(to) ||
-            !marks_.InGraph(to, edge))
+        if (edge.kind == EdgeKind::kStack || edge.kind == EdgeKind::kInternal ||
+            !targets.members().Contains(to) || !marks_.InGraph(to, edge))
           return;
         tallies[hand].AddReference(object.class_id, node, edge);
         holds = true;
+        held_bytes += targets.Take(to);
       });
       if (!holds) return;
-      tallies[hand].AddObject(object.class_id, object.bytes);
-      holders.Insert(node);
+      tallies[hand].AddObject(object.class_id, object.bytes, held_bytes);
+      holders.Add(hand, node, held_bytes);
       in_a_level_.Insert(node);
     });
     return holders;
@@ -81,6 +83,7 @@ class ReferrerSearch {
   const Heap& heap_;
   const Marks& marks_;
   Supervisor& supervisor_;
+bool weighs_;
   NodeSet in_a_level_;
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/classes/class_sets.h"
+#include "analysis/classes/groups.h"
 #include "analysis/traversal/marks.h"
 #include "base/failure.h"
 
@@ -25,23 +26,12 @@ struct RetainedLimits {
   std::uint64_t small_tree_steps = 2048;
 };
 
-/// Says which groups an object is in. Any grouping can take the place of the classes in the sets.
-struct ByClass {
-  ClassId classes;
-
-  ClassId count() const { return classes; }
-  template <class Object, class Visit>
-  static void ForEachGroup(Node /*node*/, const Object& object, Visit&& visit) {
-    visit(object.class_id);
-  }
-};
-
 /// One pass, for the groups that `sets` takes.
-template <HeapGraph Heap, class Groups>
+template <HeapGraph Heap>
 class RetainedPass {
  public:
-  RetainedPass(const Groups& groups, const Heap& heap, const Marks& marks, const NodeRanks& ranks,
-               ClassSets sets, std::uint64_t small_tree_steps, Supervisor& supervisor)
+  RetainedPass(Groups& groups, const Heap& heap, const Marks& marks, const NodeRanks& ranks, ClassSets sets,
+               std::uint64_t small_tree_steps, Supervisor& supervisor)
       : groups_(groups),
         heap_(heap),
         marks_(marks),
@@ -58,9 +48,11 @@ class RetainedPass {
   void AddTo(std::vector<std::uint64_t>& retained) {
     Settle();
     AddUpTrees();
+    std::vector<std::span<const ClassId>> sets;
     for (const auto& [set, bytes] : TakeTallies()) {
-      for (const ClassId member : sets_.Members(set)) retained[member] += bytes;
+      for (const ClassId member : sets.emplace_back(sets_.Members(set))) retained[member] += bytes;
     }
+    groups_.Review(sets, retained);
   }
 
  private:
@@ -80,7 +72,16 @@ class RetainedPass {
   struct Item {
     Node node;
     Set set;
+    ClassId edges_of = Groups::kNone;  // Its class, if its edges may be in groups.
   };
+
+  template <class Visit>
+  void ForEachGroup(Node node, ClassId id, Visit visit) {
+    const Groups::OfClass& known = groups_.by_class[id];
+    visit(known.group);
+    if (known.asks_object) [[unlikely]]
+      visit(groups_.OfObject(node, id));
+  }
 
   /// Reads one tree. Its sets start from the first item's, and leave out `outer`.
   template <bool kOffers, bool kTallies>
@@ -95,18 +96,24 @@ class RetainedPass {
       return true;
     }
     bool Enter(Item& item, const typename Heap::Object& object) {
-      pass.groups_.ForEachGroup(item.node, object,
-                                [&](ClassId group) { item.set = pass.sets_.Add(item.set, group); });
+      pass.ForEachGroup(item.node, object.class_id,
+                        [&](ClassId group) { item.set = pass.sets_.Add(item.set, group); });
+      if (pass.groups_.by_class[object.class_id].asks_edges) item.edges_of = object.class_id;
       if constexpr (kTallies) pass.Count(item.set, object.bytes);
       if constexpr (kOffers) pass.OfferToClass(object.class_id, outer, item.set);
       return true;
     }
     void Follow(const Item& from, Node to, Edge edge) {
       if (!pass.marks_.InGraph(to, edge)) return;
-      if (!pass.marks_.shared.Contains(to)) {
-        pass.stack_.push_back({to, from.set});
-      } else if constexpr (kOffers) {
-        pass.Offer(to, pass.sets_.Union(outer, from.set));
+      const bool is_shared = pass.marks_.shared.Contains(to);
+      if (is_shared && !kOffers) return;
+      const Set set = from.edges_of == Groups::kNone
+                          ? from.set
+                          : pass.sets_.Add(from.set, pass.groups_.OfEdge(from.node, from.edges_of, edge));
+      if (!is_shared) {
+        pass.stack_.push_back({to, set});
+      } else {
+        pass.Offer(to, pass.sets_.Union(outer, set));
         steps_left -= steps_left > 0 ? 1 : 0;
       }
     }
@@ -135,7 +142,7 @@ class RetainedPass {
   }
 
   void ApplyOldestOffer() {
-    const auto [node, path] = offers_[offers_applied_++ % kOffersInLine];
+    const auto [node, path, unused] = offers_[offers_applied_++ % kOffersInLine];
     Head& head = heads_[ranks_[node]];
     const Set before = head.above;
     const Set after = before == 0 ? path : sets_.Intersect(before, path);
@@ -185,8 +192,8 @@ class RetainedPass {
     Head& head = heads_[ranks_[node]];
     head.waiting = false;
     // The head's own class is in its set anyway, so losing it would be no reason to come back.
-    groups_.ForEachGroup(node, heap_.Read(node),
-                         [&](ClassId group) { head.above = sets_.Remove(head.above, group) & kSetMask; });
+    ForEachGroup(node, heap_.Read(node).class_id,
+                 [&](ClassId group) { head.above = sets_.Remove(head.above, group) & kSetMask; });
     if (!head.large && ReadTree<true, false>(node, head.above, ClassSets::kEmpty, small_tree_steps_)) return;
     head.large = true;
     if (!head.waiting) large_.push_back(node);
@@ -228,7 +235,7 @@ class RetainedPass {
     return tallies;
   }
 
-  const Groups& groups_;
+  Groups& groups_;
   const Heap& heap_;
   const Marks& marks_;
   const NodeRanks& ranks_;
@@ -249,30 +256,30 @@ class RetainedPass {
   std::vector<Set> counted_sets_;
 };
 
-inline std::uint64_t EstimateRetainedMemory(const Marks& marks) {
-  return marks.shared_count * 4 + marks.shared.ResidentBytes() * 3 + (1 << 20);
-}
-
 /// The retained bytes of every group.
-template <HeapGraph Heap, class Groups>
-std::vector<std::uint64_t> RetainedBytesBy(const Groups& groups, const Heap& heap, const Marks& marks,
+template <HeapGraph Heap>
+std::vector<std::uint64_t> RetainedBytesBy(Groups& groups, const Heap& heap, const Marks& marks,
                                            Supervisor& supervisor, RetainedLimits limits = {}) {
   if (marks.shared_count > std::numeric_limits<std::uint32_t>::max()) {
     throw Failure(StatusCode::kOverBudget, "retained sizes are limited to 2^32 shared objects");
   }
-  std::vector<std::uint64_t> retained(groups.count());
+  std::vector<std::uint64_t> retained(groups.count);
   const NodeRanks ranks(marks.shared);
   // A heap with too many distinct sets is done for half the classes at a time, and so on.
-  std::vector<std::pair<ClassId, ClassId>> ranges{{0, groups.count()}};
+  std::vector<std::pair<ClassId, ClassId>> ranges{{0, groups.count}};
   while (!ranges.empty()) {
     const auto [first, last] = ranges.back();
     ranges.pop_back();
     const std::size_t capacity = last - first > 1 ? limits.set_capacity : ClassSets::kDefaultCapacity;
-    RetainedPass<Heap, Groups> pass(groups, heap, marks, ranks, ClassSets(first, last, capacity),
-                                    limits.small_tree_steps, supervisor);
+    RetainedPass<Heap> pass(groups, heap, marks, ranks, ClassSets(first, last, capacity),
+                            limits.small_tree_steps, supervisor);
     try {
       pass.AddTo(retained);
     } catch (const ClassSets::Full&) {
+      if (groups.Simplify()) {
+        ranges.emplace_back(0, groups.count);
+        continue;
+      }
       ranges.emplace_back(first, first + (last - first) / 2);
       ranges.emplace_back(first + (last - first) / 2, last);
     }
@@ -285,7 +292,8 @@ std::vector<std::uint64_t> RetainedBytesBy(const Groups& groups, const Heap& hea
 template <HeapGraph Heap>
 std::vector<std::uint64_t> RetainedBytes(const Heap& heap, const Marks& marks, Supervisor& supervisor,
                                          RetainedLimits limits = {}) {
-  return RetainedBytesBy(ByClass{heap.ClassCount()}, heap, marks, supervisor, limits);
+  Groups classes(heap.ClassCount());
+  return RetainedBytesBy(classes, heap, marks, supervisor, limits);
 }
 
 }  // namespace heapcensus

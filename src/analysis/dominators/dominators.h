@@ -8,11 +8,6 @@
 
 namespace heapcensus {
 
-/// Without the search's own stack, which is as long as the longest list.
-inline std::uint64_t EstimateDominatorsMemory(const Marks& marks) {
-  return marks.shared_count * 40 + marks.shared.ResidentBytes() * 3 + (1 << 20);
-}
-
 /// The dominator tree, in 4 bytes for each shared object. To read it is to search the graph again: an
 /// object's dominator is then on the stack.
 template <HeapGraph Heap>
@@ -40,17 +35,16 @@ class Dominators {
     return search.FrameAtOrAbove(numbers_[Raw(shared_seen)]);
   }
 
-  /// Calls `on_object(node, retained bytes)` for every live object, after all that it dominates. Where that
-  /// returns true, the bytes are left out of the dominators' figures.
-  template <class OnObject>
-  void ForEachRetained(OnObject on_object) const {
+  /// Calls `on_object(node, its dominator or kNoNode, retained bytes)` for every live object, after all that
+  /// it dominates. Where that returns true, the bytes are left out of the dominators' figures.
+  void ForEachRetained(const std::function<bool(Node, Node, std::uint64_t)>& on_object) const {
     struct [[gnu::packed]] Sum {
       std::uint64_t bytes;
       std::uint32_t dominator;
     };
     struct Adder {
       const Dominators& dominators;
-      OnObject& on_object;
+      const std::function<bool(Node, Node, std::uint64_t)>& on_object;
       DepthFirst<Heap, Sum> search;
       SharedIndex shared_seen{};
 
@@ -61,7 +55,8 @@ class Dominators {
       void Meet(Node /*node*/) {}
       void Leave() {
         const Sum sum = search[search.top()].payload;
-        if (!on_object(Node{search[search.top()].node}, std::uint64_t{sum.bytes})) {
+        if (!on_object(search[search.top()].node,
+                       sum.dominator == 0 ? kNoNode : Node{search[sum.dominator].node}, sum.bytes)) {
           search[sum.dominator].payload.bytes += sum.bytes;
         }
       }

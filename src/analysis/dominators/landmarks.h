@@ -33,7 +33,9 @@ class Landmarks {
     std::size_t above;  ///< The nearest that dominates it, which comes before it; or kNone.
   };
 
-  Landmarks(const LiveHeap<Heap>& live, const Skeleton& skeleton) : live_(live), ranks_(live.marks.shared) {
+  /// `share` is the part of the heap that counts as large.
+  Landmarks(const LiveHeap<Heap>& live, const Skeleton& skeleton, double share = 0.1)
+      : live_(live), ranks_(live.marks.shared), least_share_(share * kSamplingMargin) {
     for (unsigned i = 0; i < live.supervisor.Threads(); ++i) hands_.emplace_back(live.heap.NodeLimit());
     for (const auto& [node, samples] : skeleton.samples) all_samples_ += samples;
     for (std::size_t most = LandmarkSets::kMostLandmarks;; most /= 2) {
@@ -56,8 +58,8 @@ class Landmarks {
   std::size_t Above(Node shared) const { return nearest_[labels_[ranks_[shared]]]; }
 
  private:
-  // Sampling never takes a tenth for less than this.
-  static constexpr double kLeastShare = 0.07;
+  // With 200 samples expected, sampling never gives less than this part of them.
+  static constexpr double kSamplingMargin = 0.7;
 
   struct alignas(64) Hand {
     explicit Hand(Node limit) : work(limit) {}
@@ -77,7 +79,7 @@ class Landmarks {
   };
 
   bool IsLarge(std::uint64_t samples) const {
-    return static_cast<double>(samples) >= kLeastShare * static_cast<double>(all_samples_) && samples > 0;
+    return static_cast<double>(samples) >= least_share_ * static_cast<double>(all_samples_) && samples > 0;
   }
 
   void Choose(const Skeleton& skeleton, std::size_t most) {
@@ -93,8 +95,7 @@ class Landmarks {
       std::vector<Node> holders{joint.node};
       // Paths start at these classes, but their loader may dominate them.
       if (joint.role == Skeleton::Role::kClassRoot)
-        holders.push_back(
-            live_.classes[live_.Described(joint.node, live_.heap.Read(joint.node))].loader_object);
+        holders.push_back(live_.classes[live_.Described(joint.node)].loader_object);
       for (const Node node : holders) {
         if (!live_.IsLive(node)) continue;
         by_node[node].first += below[at];
@@ -184,6 +185,7 @@ class Landmarks {
 
   const LiveHeap<Heap>& live_;
   NodeRanks ranks_;
+  double least_share_;
   std::deque<Hand> hands_;
   std::uint64_t all_samples_ = 0;
   std::vector<Candidate> candidates_;

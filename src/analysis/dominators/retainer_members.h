@@ -11,7 +11,7 @@ RetainerTree::Member MemberOf(LiveHeap<Heap>& live, Node node, const typename He
                               bool is_large) {
   return {node,
           0,
-          live.TypeLabel(node, object),
+          live.heap.IsClassObject(object) ? live.TypeLabel(node) : live.ClassLabel(object.class_id),
           live.ClassLabel(object.class_id),
           is_large,
           live.heap.IsClassObject(object),

@@ -42,14 +42,14 @@ RetainerTree::Id RetainerTree::Place(Id above, const Member& member) {
   return id;
 }
 
-void RetainerTree::Finish() {
+void RetainerTree::Finish(bool whole) {
   // A group comes after its parent.
   for (Id id = index_.size() - 1; id != kTop; --id) {
     groups_[id].retained += groups_[id].own;
     groups_[Parent(id)].retained += groups_[id].retained;
   }
   for (Id id = kTop + 1; id < index_.size(); ++id) {
-    if (groups_[id].retained.bytes * kSmallestShownPart >= groups_[kTop].retained.bytes)
+    if (whole || groups_[id].retained.bytes * kSmallestShownPart >= groups_[kTop].retained.bytes)
       children_[Parent(id)].push_back(id);
   }
   for (auto& [parent, children] : children_) {

@@ -62,7 +62,8 @@ class RetainerTree {
 
   /// Notes a member whose path can stand for the group's.
   void AddSample(Id id, Node node) { samples_[id].push_back(node); }
-  void Finish();
+  /// Unless it is `whole`, Children then leaves out the smallest groups.
+  void Finish(bool whole = false);
 
   const Group& operator[](Id id) const { return groups_[id]; }
   Id Parent(Id id) const { return index_[id][0]; }
@@ -72,7 +73,7 @@ class RetainerTree {
   /// Grouped by class alone: its members' own bytes, not what they retain.
   bool IsFlat(Id id) const { return index_[id][3] == kFlat; }
 
-  /// Those with a thousandth of the heap or more, largest first.
+  /// Largest first.
   std::span<const Id> Children(Id id) const;
 
   /// Members in proportion to what they retain; at least one.

@@ -13,14 +13,18 @@ constexpr std::uint64_t kFewObjects = 64;
 
 class Descent {
  public:
-  Descent(const RetainerTree& tree, const Labels& labels) : tree_(tree), labels_(labels) {
+  Descent(const RetainerTree& tree, const Labels& labels, double share)
+      : tree_(tree), labels_(labels), share_(share) {
     for (const Id id : Heavy(RetainerTree::kTop)) Visit(id);
   }
 
   const std::vector<AccumulationPoint>& points() const { return points_; }
 
  private:
-  bool IsHeavy(std::uint64_t bytes) const { return bytes * 10 > tree_[RetainerTree::kTop].retained.bytes; }
+  bool IsHeavy(std::uint64_t bytes) const {
+    return static_cast<double>(bytes) >
+           share_ * static_cast<double>(tree_[RetainerTree::kTop].retained.bytes);
+  }
   bool Alike(Id a, Id b) const {
     return tree_.TypeOf(a) == tree_.TypeOf(b) && tree_.LinkOf(a) == tree_.LinkOf(b);
   }
@@ -50,6 +54,8 @@ class Descent {
     if (tree_[id].is_class || tree_[id].is_loader ||
         labels_.links[tree_.LinkOf(child)].kind == LinkKind::kLocal)
       return false;
+    // A thread's variables are no collection to the application.
+    if (labels_.types[tree_[child].class_name].name == kThreadLocalEntry) return false;
     // What several of an object's fields share is a suspect of its own, with each of those fields named.
     if (tree_.LinkOf(child) == 0 && !IsJdkName(labels_.types[tree_[id].class_name].name)) return false;
     const std::span<const Id> all = tree_.Children(id);
@@ -75,7 +81,9 @@ class Descent {
         tree_.LinkOf(id) == 0 && !IsNestedName(name) && !name.ends_with("Thread") && !group.is_class;
     const bool says_enough =
         group.own.count > kFewObjects && !group.is_thread && !group.is_loader && (shared || !IsJdkName(name));
-    if (StartsChain(id) || says_enough || (!single && onward_bytes * 10 < group.retained.bytes * 7)) {
+    const bool has_variables = name == kThreadLocalEntry && !onward.empty();
+    if (StartsChain(id) || says_enough ||
+        (!single && !has_variables && onward_bytes * 10 < group.retained.bytes * 7)) {
       onward.clear();
       onward_bytes = 0;
     }
@@ -86,13 +94,15 @@ class Descent {
 
   const RetainerTree& tree_;
   const Labels& labels_;
+  double share_;
   std::vector<AccumulationPoint> points_;
 };
 
 }  // namespace
 
-std::vector<AccumulationPoint> FindAccumulationPoints(const RetainerTree& tree, const Labels& labels) {
-  return Descent(tree, labels).points();
+std::vector<AccumulationPoint> FindAccumulationPoints(const RetainerTree& tree, const Labels& labels,
+                                                      double share) {
+  return Descent(tree, labels, share).points();
 }
 
 }  // namespace heapcensus

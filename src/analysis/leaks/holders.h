@@ -1,89 +1,79 @@
-// Who holds given objects, and how much those retain.
-
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <mutex>
 #include <optional>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "analysis/dominators/dominators.h"
-#include "analysis/paths/path_query.h"
 #include "analysis/paths/skeleton_routes.h"
-#include "analysis/paths/skeleton_search.h"
+#include "analysis/searches.h"
 
 namespace heapcensus {
 
-/// The shortest paths to all instances of some classes. A byte counts for the nearest instance that dominates
-/// it, so the paths' figures add up.
-template <HeapGraph Heap>
-Routes RoutesToInstances(LiveHeap<Heap>& live, const std::vector<bool>& classes, std::uint32_t top) {
-  const Dominators<Heap> dominators(live);
-  const ShortestPaths<Heap> paths(live);
-  PathQuery<Heap> query(live, paths);
-  dominators.ForEachRetained([&](Node node, std::uint64_t bytes) {
-    if (!classes[live.heap.Read(node).class_id]) return false;
-    query.Add(node, bytes);
-    return true;
-  });
-  return query.Finish(top);
-}
+/// A reference that an engineer could clear.
+struct Holder {
+  /// The earlier a kind, the more it says about the cause.
+  enum class Kind {
+    kField,        ///< Static or not, of a class outside the JDK.
+    kThreadLocal,  ///< The values that threads have for one ThreadLocal.
+    kLocal,        ///< Of a method outside the JDK.
+    kJdkStatic,
+    kThreadField,
+    kJdkLocal,
+    kRoot,
+  };
 
-/// One for each of these live objects.
-template <HeapGraph Heap>
-std::vector<Route> RoutesTo(LiveHeap<Heap>& live, const std::vector<Node>& nodes) {
-  const Skeleton skeleton = SkeletonSearch(live, {}).To(nodes);
-  std::vector<Route> found;
-  for (const Node node : nodes) {
-    SkeletonRoutes routes(live, skeleton);
-    routes.Add(node, 0);
-    found.push_back(routes.Finish(1).listed.at(0).route);
-  }
-  return found;
-}
+  Kind kind = Kind::kRoot;
+  Type owner;  ///< The type of the objects that have the reference.
+  Link link;
+  Route route;
+  /// Paths to the targets through this reference, one for each, and the hop on each that it leads to.
+  std::vector<std::pair<Trail, std::size_t>> trails;
+  bool is_second_hold = false;  ///< It holds targets that an earlier holder holds too.
 
-/// The paths to the instances of a class, each weighed by `bytes_of(node)`. Those that weigh nothing are left
-/// out.
-template <HeapGraph Heap>
-Routes RoutesByWeight(LiveHeap<Heap>& live, std::string_view class_name,
-                      const std::function<std::uint64_t(Node)>& bytes_of, std::uint32_t top) {
-  std::vector<Node> nodes;
-  std::mutex mutex;
-  for (ClassId id = 0; id < live.classes.size(); ++id) {
-    if (live.classes[id].name != class_name || live.marks.by_class[id].count == 0) continue;
-    ScanTogether(live.heap, live.marks.live, live.supervisor,
-                 [&](const Heap& heap, Node node, unsigned /*hand*/) {
-                   if (heap.Read(node).class_id != id) [[likely]]
-                     return;
-                   const std::lock_guard lock(mutex);
-                   if (bytes_of(node) > 0) nodes.push_back(node);
-                 });
-  }
-  if (nodes.empty()) return {};
-  std::ranges::sort(nodes);
-  const Skeleton skeleton = SkeletonSearch(live, {}).To(nodes);
-  SkeletonRoutes routes(live, skeleton);
-  for (const Node node : nodes) routes.Add(node, bytes_of(node));
-  return routes.Finish(top);
-}
+  bool is_local() const { return kind == Kind::kLocal || kind == Kind::kJdkLocal; }
+};
 
-/// Nothing for those that are not live.
-template <HeapGraph Heap>
-std::vector<std::optional<std::uint64_t>> RetainedBytesOf(const LiveHeap<Heap>& live,
-                                                          const std::vector<Node>& nodes) {
-  NodeMap<std::optional<std::uint64_t>> found;
-  for (const Node node : nodes) found[node] = std::nullopt;
-  Dominators<Heap>(live).ForEachRetained([&](Node node, std::uint64_t bytes) {
-    if (auto* wanted = found.Find(node)) *wanted = bytes;
-    return false;
-  });
-  std::vector<std::optional<std::uint64_t>> retained;
-  retained.reserve(nodes.size());
-  for (const Node node : nodes) retained.push_back(found[node]);
-  return retained;
-}
+struct Holders {
+  /// What would be left of the targets if all these holders let go. Local variables of the JDK's methods do
+  /// not count once a field is known, since they come and go.
+  enum class Left { kNothing, kLittle, kUnknown };
+
+  std::vector<Holder> all;  ///< The most telling first. Never empty.
+  Left left = Left::kUnknown;
+  bool scattered = false;  ///< The targets are held in too many ways to name.
+};
+
+/// Finds who must let go of some objects. It takes the reference nearest to them on their paths, searches the
+/// heap again as if that were cleared, and so on until they are out of reach.
+class HolderSearch {
+ public:
+  /// `known` has paths that need no search.
+  HolderSearch(LiveObjects& live, Searches& searches, Skeleton known);
+
+  /// `targets` are live, and may be a sample with repeats.
+  Holders Of(const std::vector<Node>& targets) { return Find(targets, false); }
+  /// Who keeps alive the objects that have the holder's reference, at the nearest place where several do, or
+  /// where a class loader is held. Nothing if there is no such place. The type is of what they hold.
+  std::optional<std::pair<Type, Holders>> Keepers(const Holder& holder);
+  /// The nearest reference alone.
+  Holder NearestTo(Node target);
+  const Skeleton& PathsTo(const std::vector<Node>& targets);
+
+ private:
+  Holders Find(const std::vector<Node>& targets, bool above_shared);
+  std::vector<Holder> Sort(const Skeleton& tree, const std::vector<Node>& targets, bool above_shared);
+  std::size_t LastShared(const Trail& trail) const;
+  std::pair<std::size_t, Holder::Kind> Nearest(const Trail& trail, std::size_t end, bool of_many) const;
+  bool IsOnlyWay(const Holder& holder) const;
+  void Cut(const Holder& holder, Cuts& cuts) const;
+
+  LiveObjects& live_;
+  Searches& searches_;
+  Skeleton known_;
+  Skeleton last_;
+  std::uint64_t visits_left_;
+};
 
 }  // namespace heapcensus

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "analysis/leaks/accumulation.h"
-#include "analysis/leaks/blame.h"
+#include "analysis/objects/identity.h"
 #include "base/java_names.h"
 
 namespace heapcensus {
@@ -15,7 +15,8 @@ namespace {
 using Id = RetainerTree::Id;
 
 constexpr std::size_t kContentRows = 6;
-constexpr std::size_t kOtherRoutes = 3;
+// The JDK's own tables are a large part only of a heap that is nearly empty.
+constexpr std::uint64_t kUsualJdkBytes = 4 << 20;
 
 std::vector<Node> SamplesOf(const RetainerTree& tree, const std::vector<Id>& groups) {
   std::vector<Node> samples;
@@ -54,11 +55,7 @@ std::uint64_t ClassCopies(const RetainerTree& tree, const std::vector<Id>& group
   return copies;
 }
 
-void FindContents(const RetainerTree& tree, const Labels& labels, const std::vector<Id>& groups,
-                  const HeapQuestions& heap, SuspectFacts& suspect) {
-  // Several objects also retain what they share with each other, which the tree has further up.
-  const bool alone = suspect.count == 1 && tree[groups[0]].is_large;
-  const auto [by_class, loaders] = alone ? tree.Contents(groups[0]) : heap.retained_together(groups);
+void KeepLargest(const Labels& labels, const std::map<Label, Tally>& by_class, SuspectFacts& suspect) {
   for (const auto& [name, tally] : by_class) {
     suspect.retained += tally;
     suspect.contents.emplace_back(labels.types[name].name, tally);
@@ -67,39 +64,61 @@ void FindContents(const RetainerTree& tree, const Labels& labels, const std::vec
     return std::tie(b.second.bytes, a.first) < std::tie(a.second.bytes, b.first);
   });
   suspect.contents.resize(std::min(suspect.contents.size(), kContentRows));
-  suspect.loaders_inside = tree[groups[0]].is_loader ? 0 : loaders;
 }
 
-/// Clearing one field frees nothing that another holds too, so a suspect that several hold names them.
-void FindHolders(const RetainerTree& tree, const std::vector<Id>& groups, const HeapQuestions& heap,
-                 SuspectFacts& suspect) {
-  const std::vector<Node> samples = SamplesOf(tree, groups);
-  const Routes shortest = heap.paths_to(samples);
-  suspect.route = shortest.listed.at(0).route;
-  std::uint64_t alike = 0;
-  for (const HeldRoute& held : shortest.listed)
-    alike += SameHolder(held.route, suspect.route) ? held.count : 0;
-  suspect.one_way = alike * 10 >= shortest.count * 9;
-  const std::set<Node> distinct(samples.begin(), samples.end());
-  const bool sampled = distinct.size() < suspect.count;
-  suspect.route.more_threads = sampled && suspect.route.thread_count > 1;
-
-  const RetainerTree::Group& group = tree[groups[0]];
-  if (tree.LinkOf(groups[0]) != 0 || group.is_class || group.is_loader || group.is_thread) return;
-  for (HeldRoute& held : heap.by_every_referrer({distinct.begin(), distinct.end()}).listed) {
-    Route& route = held.route;
-    const bool from_within = !route.hops.back().repeats.empty() ||
-                             std::any_of(route.hops.begin(), route.hops.end() - 1,
-                                         [&](const Hop& hop) { return hop.type == suspect.type; });
-    const bool passing = route.origin.kind == Origin::Kind::kStack && !sampled;
-    if (from_within || passing || held.count * 2 < distinct.size() ||
-        suspect.other_routes.size() == kOtherRoutes)
-      continue;
-    route.more_threads = sampled && route.thread_count > 1;
-    const auto same = [&](const Route& named) { return SameHolder(named, route); };
-    if (!same(suspect.route) && std::ranges::none_of(suspect.other_routes, same))
-      suspect.other_routes.push_back(std::move(route));
+void FindContents(const RetainerTree& tree, const std::vector<Id>& groups, const SuspectSources& sources,
+                  SuspectFacts& suspect) {
+  // Several objects also retain what they share with each other, which the tree has further up.
+  if (suspect.count == 1 && tree[groups[0]].is_large) {
+    const auto [by_class, loaders] = tree.Contents(groups[0]);
+    KeepLargest(sources.live.labels, by_class, suspect);
+    suspect.loaders_inside = loaders;
+  } else {
+    SetContents(sources.live, sources.searches.RetainedTogether(sources.members_of(groups)), suspect);
   }
+  if (tree[groups[0]].is_loader) suspect.loaders_inside = 0;
+}
+
+/// Where the memory lies in the application's own object, the field to look at is one of that object's.
+std::vector<Id> GroupsToBlame(const RetainerTree& tree, const Labels& labels, const std::vector<Id>& groups) {
+  const Type& type = labels.types[tree.TypeOf(groups[0])];
+  if (groups.size() > 1 || tree[groups[0]].own.count > 1 || tree[groups[0]].is_loader ||
+      type.is_class_object || type.role != Role::kPlain || IsJdkName(type.name) || IsArrayName(type.name) ||
+      tree.Children(groups[0]).empty())
+    return groups;
+  const Id child = tree.Children(groups[0]).front();
+  return !tree.IsFlat(child) && tree[child].retained.bytes * 10 >= tree[groups[0]].retained.bytes * 7
+             ? std::vector{child}
+             : groups;
+}
+
+/// The JVM's records of objects that are in use stay for as long as those objects do.
+void BlameFinalizable(const SuspectSources& sources, std::vector<Node>& targets, SuspectFacts& suspect) {
+  suspect.finalizers = CountFinalizers(sources.live, sources.searches);
+  if (suspect.finalizers->in_use * 2 <= suspect.finalizers->count) return;
+  std::vector<Node> objects;
+  for (const Node record : targets) {
+    const Node object = sources.live.Follow(record, "referent");
+    if (object != kNoNode && !sources.live.marks.only_soft.Contains(object)) objects.push_back(object);
+  }
+  if (!objects.empty()) targets = objects;
+}
+
+/// For a suspect whose holders were looked for further down, where `blamed_bytes` of it lie.
+void EndAtSuspect(std::uint64_t blamed_bytes, SuspectFacts& suspect) {
+Holders& holders = suspect.holders;
+if (holders.left == Holders::Left::kNothing && blamed_bytes * 100 < suspect.retained.bytes * 99) holders.left = Holders::Left::kLittle;
+std::vector<Hop>& hops = holders.all[0].route.hops;
+const auto own = std::find_if(hops.rbegin(), hops.rend(), [&](const Hop& hop) { return hop.type == suspect.type; });
+if (own != hops.rend()) hops.erase(own.base(), hops.end());
+}
+
+bool IsUsualInTheJdk(const SuspectFacts& suspect) {
+  const Holder::Kind kind = suspect.holders.all[0].kind;
+  const bool of_jdk =
+      kind > Holder::Kind::kLocal &&
+      std::ranges::all_of(suspect.contents, [](const auto& row) { return IsJdkName(row.first); });
+  return of_jdk && suspect.retained.bytes < kUsualJdkBytes;
 }
 
 bool IsBelow(const RetainerTree& tree, Id low, Id high) {
@@ -109,12 +128,13 @@ bool IsBelow(const RetainerTree& tree, Id low, Id high) {
 
 /// Eight threads that each leak an eighth of the heap in the same way are one suspect.
 std::vector<AccumulationPoint> Merged(const RetainerTree& tree, const std::vector<AccumulationPoint>& points,
-                                      const HeapQuestions& heap) {
+                                      const SuspectSources& sources) {
   if (points.size() < 2) return points;
   std::vector<AccumulationPoint> merged;
   std::vector<Route> shapes;
   for (const AccumulationPoint& point : points) {
-    const Route shape = heap.paths_to(SamplesOf(tree, point.groups)).listed.at(0).route;
+    const std::vector<Node> samples = SamplesOf(tree, point.groups);
+    const Route shape = UsualRoute(sources.live, sources.holders.PathsTo(samples), samples);
     std::size_t at = 0;
     const auto inside = [&](Id other) { return IsBelow(tree, other, point.groups[0]); };
     while (at < merged.size() &&
@@ -134,19 +154,98 @@ std::vector<AccumulationPoint> Merged(const RetainerTree& tree, const std::vecto
 
 }  // namespace
 
-std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, const Labels& labels,
-                                       const HeapQuestions& heap) {
+void SetContents(LiveObjects& live, const std::vector<Tally>& gone, SuspectFacts& suspect) {
+  std::map<Label, Tally> by_name;
+  for (ClassId id = 0; id < gone.size(); ++id) {
+    if (gone[id].count > 0) by_name[live.ClassLabel(id)] += gone[id];
+    if (live.IsLoader(id)) suspect.loaders_inside += gone[id].count;
+  }
+  KeepLargest(live.labels, by_name, suspect);
+}
+
+void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const SuspectSources& sources,
+                 SuspectFacts& suspect) {
+  LiveObjects& live = sources.live;
+  suspect.holders = sources.holders.Of(targets);
+  const bool sampled = std::set(targets.begin(), targets.end()).size() < members;
+  for (Holder& holder : suspect.holders.all)
+    holder.route.more_threads = sampled && holder.route.thread_count > 1;
+  const Holder& first = suspect.holders.all[0];
+  suspect.container = ContainerOf(live, first, members);
+  if (suspect.holders.scattered) return;
+
+  std::set<Node> owners;
+  for (const auto& [trail, at] : first.trails) {
+    if (first.kind == Holder::Kind::kField && first.link.kind == LinkKind::kField)
+      owners.insert(trail.nodes[at - 1]);
+  }
+  suspect.owners = owners.size();
+  if (!owners.empty())
+    suspect.owners_in_heap = live.marks.by_class[live.reader.ClassOf(*owners.begin())].count;
+  suspect.task_queue = FindTaskQueue(live, first, suspect.container);
+  suspect.key_cycle = FindKeyCycle(live, first);
+  suspect.virtual_threads = FindVirtualThreads(live, first, suspect.container, members);
+  suspect.thread_variable = FindThreadVariable(live, first, sources.holders);
+  const bool is_sole = std::ranges::count(suspect.holders.all, false, &Holder::is_local) == 1;
+  if (is_sole && !suspect.task_queue && !suspect.thread_variable)
+    suspect.keepers = sources.holders.Keepers(first);
+}
+
+std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share,
+                                       const SuspectSources& sources) {
+  const Labels& labels = sources.live.labels;
   std::vector<SuspectFacts> suspects;
-  for (const AccumulationPoint& point : Merged(tree, FindAccumulationPoints(tree, labels), heap)) {
-    SuspectFacts& suspect = suspects.emplace_back();
+  std::vector<Id> tops;
+  for (const AccumulationPoint& point : Merged(tree, FindAccumulationPoints(tree, labels, share), sources)) {
+    SuspectFacts suspect;
     suspect.type = labels.types[tree.TypeOf(point.groups[0])];
     for (const Id id : point.groups) suspect.count += tree[id].own.count;
+    suspect.samples = SamplesOf(tree, point.groups);
     suspect.class_copies = ClassCopies(tree, point.groups);
-    FindContents(tree, labels, point.groups, heap, suspect);
+    FindContents(tree, point.groups, sources, suspect);
     FindElements(tree, labels, point.groups, suspect);
-    FindHolders(tree, point.groups, heap, suspect);
+    const std::vector<Id> blamed = GroupsToBlame(tree, labels, point.groups);
+    std::vector<Node> targets = SamplesOf(tree, blamed);
+    if (suspect.type == Type{std::string(kFinalizer)}) BlameFinalizable(sources, targets, suspect);
+    FindHolders(targets, blamed == point.groups ? suspect.count : tree[blamed[0]].own.count, sources,
+                suspect);
+    if (blamed != point.groups) EndAtSuspect(tree[blamed[0]].retained.bytes, suspect);
+if (IsUsualInTheJdk(suspect)) continue;
+    suspects.push_back(std::move(suspect));
+    tops.push_back(point.groups[0]);
+  }
+  for (std::size_t inner = 0; inner < tops.size(); ++inner) {
+    std::optional<std::size_t>& within = suspects[inner].within;
+    for (std::size_t outer = 0; outer < tops.size(); ++outer) {
+      if (outer != inner && IsBelow(tree, tops[inner], tops[outer]) &&
+          (!within || tops[outer] > tops[*within]))
+        within = outer;
+    }
   }
   return suspects;
+}
+
+void AddValues(const LiveObjects& live, SuspectFacts& suspect) {
+  for (Holder& holder : suspect.holders.all) {
+    std::vector<const Trail*> trails;
+    trails.reserve(holder.trails.size());
+    for (const auto& [trail, at] : holder.trails) trails.push_back(&trail);
+    LabelHops(live, trails, holder.route);
+  }
+  // The name of a service that has only one instance says nothing.
+  const Holder& first = suspect.holders.all[0];
+  const auto& [trail, at] = first.trails[0];
+  for (const Hop& hop : first.route.hops) {
+    const auto same = std::ranges::find(trail.hops, hop.type, &Hop::type);
+    if (hop.values.empty() || same == trail.hops.end()) continue;
+    if (live.marks
+            .by_class[live.reader.ClassOf(trail.nodes[static_cast<std::size_t>(same - trail.hops.begin())])]
+            .count > 1)
+      std::tie(suspect.values, suspect.identified) = std::tie(hop.values, hop.type);
+  }
+  if (suspect.container.nodes.size() != 1 || PassesSecret(trail, at)) return;
+  if (const std::optional<Identifier> prefix = CommonKeyPrefix(live, suspect.container.nodes[0]))
+    suspect.values.push_back(*prefix);
 }
 
 }  // namespace heapcensus

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "analysis/dominators/retainer_tree.h"
-#include "analysis/paths/route.h"
+#include "analysis/leaks/classics.h"
 
 namespace heapcensus {
 
@@ -16,31 +17,48 @@ namespace heapcensus {
 struct SuspectFacts {
   Type type;
   std::uint64_t count = 0;
+  std::vector<Node> samples;                            ///< In proportion to what they retain.
   Tally retained;                                       ///< What would go if they all went.
   std::vector<std::pair<std::string, Tally>> contents;  ///< The largest classes among that.
-  Route route;
-  bool one_way = true;              ///< The route stands for nearly all of their bytes.
-  std::vector<Route> other_routes;  ///< Further fields that hold half of them or more.
+  std::optional<std::size_t> within;                    ///< The place of a suspect that retains all this too.
+
+  Holders holders;
+  std::optional<std::pair<Type, Holders>> keepers;
+  ContainerFacts container;
+  std::uint64_t owners = 0;          ///< The objects on the sampled paths that have the first holder's field,
+  std::uint64_t owners_in_heap = 0;  ///< and all the instances of their class.
   std::uint64_t loaders_inside = 0;
   std::uint64_t class_copies = 0;  ///< Of the class whose static field holds them.
   /// The application's own objects that retain most of it; none if the count is 0.
   std::uint64_t element_count = 0;
   std::string element_class;
+
+  std::vector<Identifier> values;  ///< Of the nearest object on its path that has any, and then of its keys.
+  Type identified;
+
+  std::optional<TaskQueue> task_queue;
+  std::optional<std::pair<Type, Link>> key_cycle;
+  std::optional<VirtualThreads> virtual_threads;
+  std::optional<ThreadVariable> thread_variable;
+  std::optional<Finalizers> finalizers;
 };
 
-/// What FindSuspects must ask of the heap. The first two count each path for one byte.
-struct HeapQuestions {
-  /// The paths to these objects.
-  std::function<Routes(const std::vector<Node>&)> paths_to;
-  /// One path for each field or array element that refers to them: that to its holder, and that step.
-  std::function<Routes(const std::vector<Node>&)> by_every_referrer;
-  /// What would go with all members of these groups, by class, and how many class loaders are among it.
-  std::function<std::pair<std::map<Label, Tally>, std::uint64_t>(const std::vector<RetainerTree::Id>&)>
-      retained_together;
+struct SuspectSources {
+  LiveObjects& live;
+  Searches& searches;
+  HolderSearch& holders;
+  std::function<NodeSet(const std::vector<RetainerTree::Id>&)> members_of;
 };
 
-/// The points at which over a tenth of the heap accumulates, the weightiest first.
-std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, const Labels& labels,
-                                       const HeapQuestions& heap);
+/// The points at which over `share` of the heap accumulates, the weightiest first.
+std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share, const SuspectSources& sources);
+
+/// Fills in who holds `targets`, and in what. They are a sample of `members` objects.
+void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const SuspectSources& sources,
+                 SuspectFacts& suspect);
+/// Adds the contents that tell which object the suspect is, and labels its paths.
+void AddValues(const LiveObjects& live, SuspectFacts& suspect);
+/// Fills in what goes with a suspect, given by class.
+void SetContents(LiveObjects& live, const std::vector<Tally>& gone, SuspectFacts& suspect);
 
 }  // namespace heapcensus

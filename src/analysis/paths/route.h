@@ -12,11 +12,21 @@
 
 namespace heapcensus {
 
+/// Something of the heap's contents that tells an object from others.
+struct Identifier {
+  std::string name;  ///< The fields that lead to it; empty for the object's own value.
+  std::string value;
+  bool is_text = false;
+};
+
+inline constexpr std::string_view kKeyPrefix = "key prefix";
+
 /// One reference, and the object that it leads to.
 struct Hop {
   Link link;
   Type type;
   std::vector<Link> repeats = {};  ///< These lead on, any number of times, to another object of that type.
+  std::vector<Identifier> values = {};
 };
 
 /// Where a path starts.

@@ -5,13 +5,10 @@
 #include "analysis/traversal/live_heap.h"
 #include "analysis/traversal/node_queue.h"
 #include "base/failure.h"
+#include "base/java_names.h"
 #include "graph/side_edges.h"
 
 namespace heapcensus {
-
-inline std::uint64_t EstimatePathsMemory(const Marks& marks) {
-  return marks.total.count * 7 + marks.live.ResidentBytes() * 2;
-}
 
 /// The last step of a shortest path to every live object, in 5 bytes each.
 ///

@@ -61,6 +61,7 @@ class Skeleton {
 
   /// How many samples of the heap's bytes lie in each object that has any. All those objects are in the tree.
   std::map<Node, std::uint32_t> samples;
+  std::uint64_t visits = 0;  ///< How many objects the search has read.
 
  private:
   MappedVector<Joint> joints_;

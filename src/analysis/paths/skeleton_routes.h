@@ -4,70 +4,53 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/objects/live_objects.h"
 #include "analysis/paths/path_shapes.h"
 #include "analysis/paths/skeleton.h"
-#include "analysis/traversal/live_heap.h"
 
 namespace heapcensus {
 
+/// The path to one object, with the objects on it. In a run through a list, some of those are left out.
+struct Trail {
+  Origin origin;
+  Node thread = kNoNode;  ///< For a stack.
+  // These three run side by side. For a stack, the first hop's link names the method.
+  std::vector<Hop> hops;
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+};
+
+/// `node` must be in the tree.
+Trail TrailTo(LiveObjects& live, const Skeleton& tree, Node node);
+
 /// Sorts objects of a Skeleton by the shapes of their paths.
-template <HeapGraph Heap>
 class SkeletonRoutes {
  public:
-  SkeletonRoutes(LiveHeap<Heap>& live, const Skeleton& tree)
-      : live_(live), tree_(tree), shapes_(live.labels), places_(tree.size()) {}
+  SkeletonRoutes(LiveObjects& live, const Skeleton& tree)
+      : live_(live), tree_(tree), shapes_(live.labels), spots_(tree.size()) {}
 
   /// `bytes` is what the object counts for.
-  void Add(Node node, std::uint64_t bytes) {
-    const Place place = PlaceOf(tree_.Find(node));
-    shapes_.Count(place.shape, place.thread, bytes);
-  }
-
+  void Add(Node node, std::uint64_t bytes);
   /// Counts a path that goes on from an object of the tree through this edge.
-  void AddThrough(Node from, Edge edge, Node to) {
-    const Place place = PlaceOf(tree_.Find(from));
-    shapes_.Count(shapes_.Step(place.shape, live_.EdgeLabel(from, edge, to), live_.TypeLabel(to), false),
-                  place.thread, 1);
-  }
-
-  Routes Finish(std::uint32_t top) const {
-    return shapes_.Finish(top, [&](Node thread) { return live_.heap.ThreadName(thread); });
-  }
+  void AddThrough(Node from, Edge edge, Node to);
+  Routes Finish(std::uint32_t top) const;
 
  private:
-  using Role = Skeleton::Role;
-
-  struct Place {
+  struct Spot {
     PathShapes::Id shape;
     Node thread;
   };
 
-  Place PlaceOf(Skeleton::Index index) {
-    std::optional<Place>& known = places_.at(index);
-    if (!known) known = Describe(tree_[index]);
-    return *known;
-  }
+  Spot SpotOf(Skeleton::Index index);
+  Spot Describe(const Skeleton::Joint& joint);
 
-  Place Describe(const Skeleton::Joint& joint) {
-    const Label type = live_.TypeLabel(joint.node);
-    if (joint.role == Role::kClassRoot) return {shapes_.Start({Origin::Kind::kStatic}, 0, type), kNoNode};
-    if (joint.role == Role::kRoot) {
-      const Origin origin{Origin::Kind::kRoot, static_cast<RootKind>(joint.field)};
-      return {shapes_.Start(origin, 0, type), origin.is_thread() ? joint.node : kNoNode};
-    }
-    const Node parent = tree_[joint.parent].node;
-    const Label link = joint.role != Role::kChild ? live_.labels.links.Of({LinkKind::kFurther})
-                                                  : live_.EdgeLabel(parent, joint.edge(), joint.node);
-    if (tree_[joint.parent].role == Role::kStackOwner)
-      return {shapes_.Start({Origin::Kind::kStack}, link, type), parent};
-    const Place above = PlaceOf(joint.parent);
-    return {shapes_.Step(above.shape, link, type, live_.marks.only_soft.Contains(joint.node)), above.thread};
-  }
-
-  LiveHeap<Heap>& live_;
+  LiveObjects& live_;
   const Skeleton& tree_;
   PathShapes shapes_;
-  std::vector<std::optional<Place>> places_;
+  std::vector<std::optional<Spot>> spots_;
 };
+
+/// The shape that most of these objects' paths have.
+Route UsualRoute(LiveObjects& live, const Skeleton& tree, const std::vector<Node>& nodes);
 
 }  // namespace heapcensus

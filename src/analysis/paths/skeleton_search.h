@@ -10,16 +10,13 @@
 
 #include "analysis/byte_sampler.h"
 #include "analysis/node_map.h"
+#include "analysis/paths/search_rules.h"
 #include "analysis/paths/skeleton.h"
 #include "analysis/traversal/live_heap.h"
+#include "base/java_names.h"
 #include "graph/side_edges.h"
 
 namespace heapcensus {
-
-struct SkeletonLimits {
-  Skeleton::Index joints = 96 << 10;  ///< Beside the roots, and what must be kept.
-  std::uint64_t samples = 2048;
-};
 
 /// Finds paths to a few objects in a few megabytes and a bit for each object, whatever the heap's shape.
 ///
@@ -30,10 +27,11 @@ struct SkeletonLimits {
 template <HeapGraph Heap>
 class SkeletonSearch {
  public:
-  SkeletonSearch(const LiveHeap<Heap>& live, SkeletonLimits limits)
+  SkeletonSearch(const LiveHeap<Heap>& live, SkeletonLimits limits, SearchRules rules = {})
       : live_(live),
         heap_(live.heap),
         limits_(limits),
+        rules_(std::move(rules)),
         seen_(live.NewSet()),
         flooding_(heap_.NodeLimit()),
         pacer_(live.supervisor) {}
@@ -47,7 +45,7 @@ class SkeletonSearch {
   /// To these live objects. It stops when it has found them.
   Skeleton To(const std::vector<Node>& targets) && {
     for (const Node node : targets) wanted_[node] = true;
-    missing_ = wanted_.values().size();
+    missing_ = wanted_.values().size() + rules_.more_wanted;
     return Run();
   }
 
@@ -59,18 +57,22 @@ class SkeletonSearch {
   static constexpr std::uint8_t kDeepest = 60;
   static constexpr Index kAhead = 12;
 
-  bool is_done() const { return !sampler_ && missing_ == 0; }
+  bool is_done() const { return (!sampler_ && missing_ == 0) || tree_.visits >= rules_.most_visits; }
 
   Skeleton Run() {
     for (ClassId id = 0; id < live_.classes.size(); ++id) {
       if (live_.Stays(id)) Reach(live_.ClassObject(id), Skeleton::kNoJoint, {}, Role::kClassRoot);
     }
-    for (const Root& root : heap_.Roots())
-      Reach(root.node, Skeleton::kNoJoint, {EdgeKind::kInternal, static_cast<std::uint32_t>(root.kind)},
-            Role::kRoot);
+    for (const Root& root : heap_.Roots()) {
+      if (!rules_.cuts.BlocksRoot(root.node))
+        Reach(root.node, Skeleton::kNoJoint, {EdgeKind::kInternal, static_cast<std::uint32_t>(root.kind)},
+              Role::kRoot);
+    }
     room_ = tree_.size() + limits_.joints;
     Spread();
-    while (!is_done() && (StartFromStacks(false) || StartFromStacks(true))) Spread();
+    while (!is_done() && rules_.locals != Locals::kNone &&
+           (StartFromStacks(false) || (rules_.locals == Locals::kAll && StartFromStacks(true))))
+      Spread();
     live_.supervisor.NotePeakMemory();
     tree_.Prune(tree_.size());
     tree_.IndexNodes();
@@ -93,11 +95,9 @@ class SkeletonSearch {
     for (const SideEdges::Entry& local : heap_.Stacks()) {
       if (seen_.Contains(local.to) || !seen_.Contains(local.from) || is_done()) continue;
       if (!Follows(live_.marks.only_soft.Contains(local.from), local.to, {})) continue;
-      if (!of_jdk_too) {
-        if (const std::string method = heap_.FieldName(local.from, local.edge);
-            method.empty() || IsJdkName(method))
-          continue;
-      }
+      const std::string method = heap_.FieldName(local.from, local.edge);
+      if ((!of_jdk_too && (method.empty() || IsJdkName(method))) || rules_.cuts.BlocksLocalsOf(method))
+        continue;
       if (owner == Skeleton::kNoJoint || tree_[owner].node != local.from) {
         owner = tree_.size();
         tree_.Add(local.from, Skeleton::kNoJoint, {}, Role::kStackOwner);
@@ -149,7 +149,13 @@ class SkeletonSearch {
   }
 
   bool IsOfInterest(Node node, const Object& object) {
-    if (!sampler_) return wanted_.Find(node) != nullptr && missing_-- > 0;
+    ++tree_.visits;
+    if (!sampler_) {
+      const std::size_t met =
+          (wanted_.Find(node) != nullptr ? 1 : 0) + (rules_.wants ? rules_.wants(node, object.class_id) : 0);
+      missing_ -= met;
+      return met > 0;
+    }
     const std::uint32_t samples = sampler_->Pass(object.bytes);
     if (samples > 0) [[unlikely]]
       NoteSamples(node, samples);
@@ -161,7 +167,10 @@ class SkeletonSearch {
   void Expand(const Object& object, Index joint, std::uint32_t position) {
     const Node node = tree_[joint].node;
     const bool soft = live_.marks.only_soft.Contains(node);
+    const bool has_cuts = rules_.cuts.Concerns(object.class_id);
     const auto follow = [&](Node to, Edge edge) {
+      if (has_cuts && rules_.cuts.BlocksField(object.class_id, edge, node)) [[unlikely]]
+        return;
       if (Follows(soft, to, edge)) Reach(to, joint, edge, Role::kChild);
     };
     do {
@@ -181,7 +190,8 @@ class SkeletonSearch {
   bool IsCommon(const Object& object) const {
     constexpr std::uint64_t kLargeArrayBytes = 64 << 10;
     return live_.marks.by_class[object.class_id].count > limits_.joints / 32 &&
-           object.bytes < kLargeArrayBytes && !heap_.IsClassObject(object);
+           object.bytes < kLargeArrayBytes && !heap_.IsClassObject(object) &&
+           !rules_.cuts.Concerns(object.class_id);
   }
 
   /// False if the object is to be expanded as usual.
@@ -195,7 +205,7 @@ class SkeletonSearch {
     const auto enter = [&](Node node, const Object& object) {
       if (is_done()) return false;
       if (node != tree_[origin].node) {
-        if (!IsCommon(object) && tree_.size() < 2 * room_) {
+        if (!IsCommon(object) && (tree_.size() < 2 * room_ || rules_.cuts.Concerns(object.class_id))) {
           tree_.Add(node, origin, {}, Role::kFarChild);
           return false;
         }
@@ -215,6 +225,7 @@ class SkeletonSearch {
   const LiveHeap<Heap>& live_;
   const Heap& heap_;
   SkeletonLimits limits_;
+  SearchRules rules_;
   Skeleton tree_;
   Index next_ = 0;  // The first joint that waits for its turn.
   Index room_ = 0;

@@ -16,14 +16,6 @@
 
 namespace heapcensus {
 
-template <HeapGraph Heap, class OnEdge>
-void ForAllEdges(const Heap& heap, const typename Heap::Object& object, OnEdge&& on_edge) {
-  std::uint32_t position = 0;
-  do {
-    position = heap.ForEachEdge(object, position, on_edge);
-  } while (position != 0);
-}
-
 /// The loop that most traversals share. An Item has a `node` and whatever else the visitor carries.
 ///
 ///   bool Next(Item&)            the next object to visit; false if there is none for now

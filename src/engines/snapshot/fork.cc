@@ -5,6 +5,7 @@
 
 #include "base/failure.h"
 #include "engines/snapshot/fault_hook.h"
+#include "hotspot/backtraces.h"
 
 namespace heapcensus::snapshot {
 namespace {
@@ -70,6 +71,8 @@ void Fork::RunJob(std::span<const hotspot::ReportedRoot> roots) {
   const Status status = Guarded([&] {
     heap.emplace(layout_, roots);
     if (job_.needs_roots) ReachStage(Stage::kRootsKnown, layout_);
+    if (const auto& stacks = tools_.survey.stacks; stacks && job_.needs_roots)
+      heap->UseBacktraces(std::bind_front(&hotspot::Backtraces::Of, hotspot::Backtraces(*heap, *stacks)));
     Snapshot snapshot{tools_.survey, plan_, layout_, *heap, roots_.notes(), outbox_};
     job_.run(snapshot);
   });

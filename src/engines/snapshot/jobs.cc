@@ -6,9 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/heap_passes.h"
 #include "base/text.h"
 #include "engines/snapshot/helper_host.h"
 #include "findings/analyse.h"
+#include "findings/class_table.h"
 #include "hotspot/heap_scan.h"
 
 namespace heapcensus::snapshot {
@@ -47,7 +49,7 @@ Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell
     nodes.reserve(subjects.size());
     for (jobject subject : subjects) nodes.push_back(snapshot.heap.NodeOfHandle(subject));
     HelperHost host(snapshot, budget);
-    Analysis(snapshot.heap, query, host, nodes).Run();
+    Analyse(SourceOf(snapshot.heap, true), query, host, nodes);
   }};
 }
 

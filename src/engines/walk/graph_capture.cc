@@ -107,6 +107,16 @@ class Capture {
   std::vector<SideEdges::Entry> hidden_;
 };
 
+/// The walk records references only, so every field is taken for one.
+ClassLayout LayoutOf(JNIEnv& jni, jvmtiEnv& env, jclass type) {
+  const LocalFrame frame(jni);
+  ClassLayout layout{Lineage(jni, env, type), {}};
+  const std::vector<std::string> names = FieldNamesByIndex(jni, env, type);
+  for (auto index = static_cast<std::uint32_t>(names.size()); index-- > 0;)
+    layout.fields.push_back({names[index], ValueType::kReference, index});
+  return layout;
+}
+
 StoredGraph::FieldNamer FieldNamer(JNIEnv& jni, const ClassCatalog& catalog) {
   std::unordered_map<ClassId, std::vector<std::string>> known;
   return [&jni, &catalog, known](ClassId id, std::uint32_t field) mutable {
@@ -123,6 +133,10 @@ StoredGraph::FieldNamer FieldNamer(JNIEnv& jni, const ClassCatalog& catalog) {
 void CaptureGraph(Jvm jvm, ClassCatalog& catalog, StoredGraph& graph, GraphWalk& walk, Millis spare) {
   Capture(jvm, catalog, graph, walk).Run(spare);
   graph.Seal(FieldNamer(jvm.jni, catalog));
+  graph.DescribeLayouts([&jni = jvm.jni, &catalog](ClassId id) {
+    return id < catalog.entries().size() ? LayoutOf(jni, catalog.env(), catalog.entries()[id].handle)
+                                         : ClassLayout{};
+  });
   graph.NameFrames([&jni = jvm.jni, &catalog, frames = walk.TakeFrames()](std::uint32_t frame) {
     return MethodName(jni, catalog.env(), frames.at(frame));
   });
