@@ -66,9 +66,9 @@ function(heapcensus_sources variable)
     list(APPEND units ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc)
     # The engines have the loops over all of a heap's objects, and some folders do work for those. For the rest,
     # optimising would mostly cost build time, and the command line and the tests only wait.
-    if(folder MATCHES "^src/(analysis|findings|graph|hotspot)$")
+    if(folder MATCHES "^src/(analysis|graph|hotspot|hprof)$")
       set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-    elseif(NOT folder STREQUAL "src/engines")
+    elseif(NOT folder MATCHES "^src/(engines|dumps)$")
       set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY
         COMPILE_OPTIONS $<$<CONFIG:Release>:$<IF:$<STREQUAL:${PROJECT_SOURCE_DIR},${CMAKE_CURRENT_SOURCE_DIR}>,-Og,-O0>>)
     endif()
@@ -78,10 +78,22 @@ endfunction()
 
 # The layers that know no JVM.
 heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/findings src/report src/output
-  src/control src/driver src/helper agent/core agent/requests)
+  src/control src/driver src/helper)
 include(cmake/PageAssets.cmake)
 add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE} ${fmt_source})
 target_link_libraries(heapcensus_portable PRIVATE $<BUILD_INTERFACE:heapcensus_internal>)
+
+# The rest that knows no JVM, and that embedders do not get, so they need no zlib.
+heapcensus_sources(sources src/hprof src/dumps agent/core agent/requests)
+add_library(heapcensus_tools STATIC ${sources})
+target_link_libraries(heapcensus_tools PUBLIC heapcensus_portable heapcensus_internal)
+find_library(HEAPCENSUS_ZLIB libz.a)
+find_path(HEAPCENSUS_ZLIB_HEADERS zlib.h)
+if(HEAPCENSUS_TOOLS OR HEAPCENSUS_TESTS OR (HEAPCENSUS_ZLIB AND HEAPCENSUS_ZLIB_HEADERS))
+  target_include_directories(heapcensus_tools SYSTEM PRIVATE ${HEAPCENSUS_ZLIB_HEADERS})
+  target_compile_definitions(heapcensus_tools PRIVATE ZLIB_CONST)
+  target_link_libraries(heapcensus_tools PRIVATE ${HEAPCENSUS_ZLIB})
+endif()
 
 # What embedders link.
 heapcensus_sources(sources src/jvmti src/hotspot src/engines src/census)
@@ -95,7 +107,7 @@ target_link_libraries(heapcensus_core PRIVATE
 
 heapcensus_sources(sources agent/jvm agent/triggers agent/hooks agent/entry)
 add_library(heapcensus_agent OBJECT ${sources})
-target_link_libraries(heapcensus_agent PUBLIC heapcensus_core heapcensus_internal)
+target_link_libraries(heapcensus_agent PUBLIC heapcensus_tools heapcensus_core)
 
 set(HEAPCENSUS_ONLY_LIBC -static-libstdc++ -static-libgcc LINKER:-z,now LINKER:--gc-sections LINKER:--as-needed)
 set_property(GLOBAL PROPERTY HEAPCENSUS_AGENT_OPTIONS ${HEAPCENSUS_ONLY_LIBC} LINKER:-z,nodelete LINKER:-z,defs
@@ -116,7 +128,7 @@ if(HEAPCENSUS_TOOLS OR HEAPCENSUS_TESTS)
   add_subdirectory(java-api)
   include(cmake/Packages.cmake)
 else()
-  set_target_properties(heapcensus heapcensus_agent PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(heapcensus heapcensus_agent heapcensus_tools PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(HEAPCENSUS_TESTS)

@@ -1,7 +1,7 @@
 heapcensus_sources(sources .)
 add_executable(heapcensus_cli ${sources})
 set_target_properties(heapcensus_cli PROPERTIES OUTPUT_NAME heapcensus RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(heapcensus_cli PRIVATE heapcensus_portable heapcensus_internal)
+target_link_libraries(heapcensus_cli PRIVATE heapcensus_tools)
 # No copy relocations, which glibc 2.17 gets wrong when its loader is run by hand, as the check of the floor does.
 target_compile_options(heapcensus_cli PRIVATE -fPIC)
 target_link_options(heapcensus_cli PRIVATE ${HEAPCENSUS_ONLY_LIBC})

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/ask.h"
+#include "cli/dump_files.h"
 #include "cli/errors.h"
 #include "cli/manual.h"
 #include "cli/present.h"
@@ -61,6 +62,11 @@ void Ask(Arguments arguments) {
   const std::string target = arguments.operands[0];
   struct stat file {};
   const bool is_socket = stat(target.c_str(), &file) == 0 && S_ISSOCK(file.st_mode);
+  if (!is_socket && (target == "-" || NamesDump(target))) {
+    CheckFile(request, 0);
+    return Present({AskDump(target, QueryOf(request, Trigger::kFile)).report}, request, 0);
+  }
+  std::optional<DumpReceiver> receiver;
   const std::optional<JvmProcess> jvm = is_socket ? std::nullopt : std::optional(FindJvm(target));
   if (NamesTrigger(request)) {
     MakePathsAbsolute(arguments, jvm);
@@ -68,13 +74,21 @@ void Ask(Arguments arguments) {
         request.file == "stdout" && FormatOf(request) == Format::kJson ? Format::kJson : Format::kText;
     request.file = "stdout";
   } else {
-    CheckFile(request, jvm ? jvm->pid : 0);
+    if (request.command == Command::kDump) {
+      receiver.emplace(request, PathOf(request, jvm ? jvm->pid : 0));
+    } else {
+      CheckFile(request, jvm ? jvm->pid : 0);
+    }
     std::erase_if(arguments.options, [](const Arguments::Option& option) { return option.name == "file"; });
     // The answer comes as JSON, but a page needs more in it than a table does.
     arguments.options.push_back({"format", std::string(NameOf(FormatOf(request)))});
   }
-  const std::string text = arguments.RequestText(command);
-  const std::vector<Report> reports = jvm ? AskJvm(*jvm, text) : AskSocket(target, text);
+  const Question question{arguments.RequestText(command), receiver ? &*receiver : nullptr};
+  const std::vector<Report> reports = jvm ? AskJvm(*jvm, question) : AskSocket(target, question);
+  if (receiver) {
+    receiver->Finish();
+    return Diagnose(reports.at(0).message);
+  }
   if (!reports.empty() && !reports[0].message.empty())
     request.file = "stdout";  // No report, so not for its file.
   Present(reports, request, jvm ? jvm->pid : reports.at(0).jvm.pid);

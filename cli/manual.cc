@@ -14,8 +14,8 @@ struct Topic {
 };
 
 constexpr std::string_view kPurpose = "what fills a JVM's heap, and who holds it";
-constexpr std::array kForms{"heapcensus [COMMAND] [OPTION]... PID|MAIN-CLASS|SOCKET", "heapcensus list",
-                            "heapcensus diff [OPTION]... BEFORE.json [AFTER.json]",
+constexpr std::array kForms{"heapcensus [COMMAND] [OPTION]... PID|MAIN-CLASS|SOCKET|HEAP.hprof",
+                            "heapcensus list", "heapcensus diff [OPTION]... BEFORE.json [AFTER.json]",
                             "heapcensus render [OPTION]... SAVED.json"};
 constexpr std::string_view kRemarks =
     "SIZE takes k, m or g. TIME takes ms, s, m or h, or is none.\n"
@@ -46,6 +46,8 @@ std::vector<Topic> Topics() {
             {"heapcensus -f heap.html 4242", "a page to send to a colleague"},
             {"heapcensus -f a.json 4242", "save a report, to compare later"},
             {"heapcensus diff a.json b.json", "what grew"},
+            {"heapcensus dump -f heap.hprof.gz 4242", "a heap dump, without the pause"},
+            {"heapcensus suspects heap.hprof.gz", "name the leak in any heap dump"},
             {"heapcensus --oom --threshold 85% 4242", "report in the JVM's log when its heap fills"}}},
           commands,
           OptionsTopic(),

@@ -25,16 +25,6 @@ Display DisplayOfStdout() {
                                                                     : Display::kTerminal;
 }
 
-/// `%n` is the first number that no file has.
-std::string PathOf(const Request& request, std::int64_t pid) {
-  std::string path;
-  for (std::uint64_t number = 1;; ++number) {
-    const std::string before =
-        std::exchange(path, ExpandFilePattern(request.file, {pid, FileTime(""), number}));
-    if (path == before || access(path.c_str(), F_OK) != 0) return path;
-  }
-}
-
 std::unique_ptr<Output> Open(const Request& request, const std::string& path) {
   auto output = OpenDestination(request, path);
   ThrowIfFailed(output.status());
@@ -57,6 +47,15 @@ void Print(std::string_view text) {
   struct stat file {};
   // A reader such as `head` has had what it wanted.
   if (fstat(STDOUT_FILENO, &file) != 0 || !S_ISFIFO(file.st_mode)) ThrowIfFailed(status);
+}
+
+std::string PathOf(const Request& request, std::int64_t pid) {
+  std::string path;
+  for (std::uint64_t number = 1;; ++number) {
+    const std::string before =
+        std::exchange(path, ExpandFilePattern(request.file, {pid, FileTime(""), number}));
+    if (path == before || access(path.c_str(), F_OK) != 0) return path;
+  }
 }
 
 void CheckFile(const Request& request, std::int64_t pid) {

@@ -11,6 +11,9 @@ namespace heapcensus::cli {
 /// Writes to our standard output, however slow its reader is.
 void Print(std::string_view text);
 
+/// The request's file with its fields filled in. `%n` is the first number that no file has.
+std::string PathOf(const Request& request, std::int64_t pid);
+
 /// Fails now if the request's file could not be written afterwards.
 void CheckFile(const Request& request, std::int64_t pid);
 

@@ -9,6 +9,7 @@
 #include "base/descriptor.h"
 #include "base/failure.h"
 #include "base/text.h"
+#include "cli/dump_files.h"
 #include "cli/present.h"
 #include "report/growth.h"
 #include "report/saved_reports.h"
@@ -45,7 +46,16 @@ std::vector<Report> Read(const std::string& path, const Request& request) {
   return ReadSavedReports(bytes, path == "-" ? "standard input" : path);
 }
 
+/// With all its classes, and the sizes of its fields.
+Report ReportOnDump(const std::string& path) {
+  Request request;
+  request.format = Format::kJson;
+  request.top = request.depth = 0;
+  return AskDump(path, QueryOf(request, Trigger::kFile)).report;
+}
+
 std::vector<Report> ReadCensuses(const std::string& path, const Request& request) {
+  if (NamesDump(path)) return {ReportOnDump(path)};
   std::vector<Report> reports = Read(path, request);
   std::erase_if(reports, [](const Report& report) { return !report.has_census; });
   if (reports.empty())
@@ -101,7 +111,12 @@ void Diff(const Arguments& arguments) {
   diff.trigger = after.trigger;
   diff.time = after.time;
   diff.jvm = after.jvm;
-  if (before->jvm.pid != after.jvm.pid || before->jvm.main != after.jvm.main) {
+  for (const Report* report : {&*before, &after}) {
+    if (!report->complete && !report->warnings.empty())
+      diff.warnings.push_back("one of the two is incomplete: " + report->warnings.front());
+  }
+  if (after.trigger != Trigger::kFile &&
+      (before->jvm.pid != after.jvm.pid || before->jvm.main != after.jvm.main)) {
     diff.notes.push_back(
         fmt::format("the report before is of another JVM: {} (pid {})", before->jvm.main, before->jvm.pid));
   }

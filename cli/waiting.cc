@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "cli/errors.h"
+#include "control/unix_socket.h"
 
 namespace heapcensus::cli {
 namespace {
@@ -35,10 +36,7 @@ Waiting::Waiting(std::string what, const JvmProcess* jvm, Millis timeout)
   Handle([](int /*signal*/) { interrupted = 1; });
 }
 
-Waiting::~Waiting() {
-  Handle(SIG_DFL);
-  if (shown_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
-}
+Waiting::~Waiting() { Handle(SIG_DFL); }
 
 bool Waiting::Tick(int descriptor) {
   pollfd readable{descriptor, POLLIN, 0};
@@ -46,13 +44,7 @@ bool Waiting::Tick(int descriptor) {
   if (interrupted != 0) throw Failure(kInterrupted, "interrupted");
   if (!ready && jvm_ != nullptr && jvm_->HasEnded()) ThrowIfJvmCannotAnswer();
   if (!ready && Since(start_) > timeout_ * 1.1 + kGrace) GiveUp();
-  const char* terminal = std::getenv("TERM");
-  if (!ready && Since(start_) > Millis(200) && isatty(STDERR_FILENO) == 1 &&
-      (terminal == nullptr || std::string_view(terminal) != "dumb")) {
-    fmt::print(stderr, "\r{}... {:.1f} s (Ctrl-C cancels)\x1b[K", Printable(what_),
-               Since(start_).count() / 1000);
-    shown_ = true;
-  }
+  line_.Show(what_);
   return ready;
 }
 
@@ -97,9 +89,10 @@ std::string Waiting::ReadToEnd(const Descriptor& socket) {
   }
 }
 
-bool Waiting::Send(const Descriptor& socket, std::string_view bytes) {
+bool Waiting::Send(const Descriptor& socket, std::string_view bytes, Descriptor passed) {
   while (!bytes.empty()) {
-    const ssize_t length = send(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t length = SendWithDescriptor(socket, bytes, passed);
+    if (length > 0) passed.Close();
     if (length < 0 && errno != EAGAIN && errno != EINTR) return false;
     if (length < 0) Tick(-1);
     if (length > 0) bytes.remove_prefix(static_cast<std::size_t>(length));

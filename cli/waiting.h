@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/descriptor.h"
 #include "cli/jvm_process.h"
+#include "cli/status_line.h"
 
 namespace heapcensus::cli {
 
@@ -30,16 +31,16 @@ class Waiting {
   /// The same once the JVM has hung up, which a dying one does shortly before it is gone.
   void ExplainHangUp();
   /// False if the other side has gone.
-  bool Send(const Descriptor& socket, std::string_view bytes);
+  bool Send(const Descriptor& socket, std::string_view bytes, Descriptor passed = {});
 
  private:
   [[noreturn]] void GiveUp() const;
 
   std::string what_;
+  StatusLine line_;
   const JvmProcess* jvm_;
   Millis timeout_;
   Clock::time_point start_ = Clock::now();
-  bool shown_ = false;
 };
 
 }  // namespace heapcensus::cli

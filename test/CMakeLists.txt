@@ -26,7 +26,7 @@ add_custom_command(
 add_custom_target(fixtures DEPENDS ${PROJECT_BINARY_DIR}/server-fixtures/Broker.class)
 
 add_library(test_process STATIC support/process.cc)
-target_link_libraries(test_process PUBLIC heapcensus_portable heapcensus_internal)
+target_link_libraries(test_process PUBLIC heapcensus_tools)
 
 heapcensus_sources(sources unit)
 add_executable(unit_tests ${sources})

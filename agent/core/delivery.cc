@@ -23,9 +23,10 @@ bool Rescue(const Report& report, const Request& request) {
 
 }  // namespace
 
-std::string Delivery::PathFor(const Report& report, const std::string& pattern) {
+std::string Delivery::PathFor(const std::string& time, const std::string& pattern) {
+  const std::lock_guard lock(writing_);
   const bool numbered = ExpandFilePattern(pattern, {0, "", 1}) != ExpandFilePattern(pattern, {0, "", 2});
-  return ExpandFilePattern(pattern, {getpid(), FileTime(report.time), numbered ? ++numbered_reports_ : 0});
+  return ExpandFilePattern(pattern, {getpid(), FileTime(time), numbered ? ++numbered_reports_ : 0});
 }
 
 std::string PathNow(std::string_view pattern) {
@@ -35,7 +36,7 @@ std::string PathNow(std::string_view pattern) {
 std::string Delivery::Deliver(const Report& report, const Request& request) {
   const std::lock_guard lock(writing_);
   // Opened only now, so that no empty file stands there while others may share or rotate it.
-  std::string path = PathFor(report, request.file);
+  std::string path = PathFor(report.time, request.file);
   const auto output = OpenDestination(request, path);
   const Status written = output.ok() ? WriteReport(report, FormatOf(request), **output) : output.status();
   if (written.ok()) return path;

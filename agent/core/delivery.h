@@ -20,9 +20,10 @@ class Delivery {
   /// The same for reports from the cache; it throws after the last of them.
   void Deliver(const std::vector<History::Entry>& entries);
 
- private:
-  std::string PathFor(const Report& report, const std::string& pattern);
+  /// With its fields filled in. An empty time is now.
+  std::string PathFor(const std::string& time, const std::string& pattern);
 
+ private:
   std::recursive_mutex writing_;
   std::uint64_t numbered_reports_ = 0;
 };

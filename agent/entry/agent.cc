@@ -63,15 +63,21 @@ Agent::Agent(JavaVM& vm)
 void Agent::Launch(const std::string& text) {
   Request request = Parse(text);
   if (request.command == Command::kHelp) return static_cast<void>(RunNow(desk_, request, {}));
+  const bool dumps = request.command == Command::kDump;
+  if (dumps) RequireDumpFile(request);
+  // Nobody who asks for a thread dump with QUIT expects a heap dump, so that gets the usual report.
+  if (dumps && launched_.empty()) Launch(request.oom == false ? "no-oom" : "");
+  if (dumps && !ArmsAnything(request) && !request.oom) request.oom = true;
   // No reason to stop the JVM: the application may create the folder itself.
   if (const Status status = CheckDestination(request); !status.ok()) {
     Diagnose(status.message() + " (until then, reports go to standard error)");
   }
   SetEvent(*life_events_, JVMTI_EVENT_VM_INIT, true);
-  request.signal = request.signal.value_or(Signal::kQuit);
+  if (!dumps) request.signal = request.signal.value_or(Signal::kQuit);
   if (!request.oom && (launched_.empty() || request.then != Then::kContinue)) request.oom = true;
   const auto armed = launched_.emplace_back(std::make_shared<ArmedRequest>(request, text));
-  signals_.Arm(*request.signal, armed);  // Now, so that an early USR1 does not kill the JVM.
+  if (request.signal)
+    signals_.Arm(*request.signal, armed);  // Now, so that an early USR1 does not kill the JVM.
   if (HasHooks(request)) hooks_.Prepare(armed);
 }
 
@@ -92,6 +98,7 @@ void Agent::Attach(const std::string& text) {
 std::vector<Report> Agent::Serve(const Request& request, const std::string& text, const Caller& caller) {
   if (request.command != Command::kHelp) RefuseIdleOptions(request);
   if (!NamesTrigger(request)) return RunNow(desk_, request, caller);
+  if (ArmsAnything(request) && request.command == Command::kDump) RequireDumpFile(request);
   if (ArmsAnything(request)) ThrowIfFailed(CheckDestination(request));
   if (request.threshold) threshold_.Check(*request.threshold);
   if (request.socket) control_.OpenSocket(*request.socket);

@@ -21,8 +21,10 @@ void Control::Respond(const Request& request, Exchange& exchange) {
   const Status status = Guarded([&] {
     if (const char* reason = exchange.cancellation.reason())
       throw Failure(StatusCode::kUnavailable, "{}", reason);
-    exchange.Answer(FormatAnswer(
-        service_(request, exchange.text, {exchange.trigger, true, &exchange.cancellation}), format));
+    exchange.Answer(
+        FormatAnswer(service_(request, exchange.text,
+                              {exchange.trigger, true, &exchange.cancellation, exchange.passed.get()}),
+                     format));
   });
   if (!status.ok()) exchange.Refuse(status, format == Format::kJson);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "agent/requests/dump_order.h"
 #include "base/failure.h"
 #include "base/text.h"
 #include "output/diagnostics.h"
@@ -45,18 +46,31 @@ std::vector<Report> Steer(Desk& desk, const Request& request, Trigger trigger) {
   }
 }
 
+Report Dump(Desk& desk, const Request& request, const Caller& caller, const Cancellation& cancellation) {
+  DumpOrder order(desk, request, caller.pipe);
+  Inquiry inquiry{{request}, caller.trigger};
+  order.AddTo(inquiry.query);
+  const Answer answer = desk.inquirer.Inquire(inquiry, cancellation);
+  Report told = Message(desk, request.command, caller.trigger, order.Finish(answer));
+  desk.records.NoteSuccess(told, told.message);
+  return told;
+}
+
 std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller) {
   const bool steers = SpecOf(request.command).kind == CommandKind::kAgent;
   const bool replies = caller.listens && Lowercase(request.file) == "stdout";
   // The caller can try again at once, so the JVM is spared the pause.
-  if (!replies && CountsHeap(request)) ThrowIfFailed(CheckDestination(request));
+  if (!replies && CountsHeap(request) && request.command != Command::kDump)
+    ThrowIfFailed(CheckDestination(request));
   std::vector<Report> reports;
   if (steers) {
     reports = Steer(desk, request, caller.trigger);
   } else {
     const Cancellation& cancellation = caller.cancellation != nullptr ? *caller.cancellation : desk.routine;
     reports.push_back(
-        desk.inquirer.Inquire({QueryOf(request, caller.trigger), caller.trigger}, cancellation).report);
+        request.command == Command::kDump
+            ? Dump(desk, request, caller, cancellation)
+            : desk.inquirer.Inquire({QueryOf(request, caller.trigger), caller.trigger}, cancellation).report);
   }
   if (!reports[0].message.empty()) {
     // No report, so it stays out of the files that hold reports.

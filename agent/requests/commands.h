@@ -14,6 +14,7 @@ struct Caller {
   bool listens = false;
   /// For a caller that may go away. It lies below the desk's `routine`.
   const Cancellation* cancellation = nullptr;
+  int pipe = -1;  ///< That it has passed, for a dump.
 };
 
 /// Runs the request, and returns what the caller is to get: the reports, or where they were written.

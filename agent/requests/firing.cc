@@ -49,6 +49,12 @@ void Keep(Desk& desk, const Report& report, const std::shared_ptr<const Request>
 
 }  // namespace
 
+void OrderDump(Desk& desk, Occasion& occasion) {
+  const std::shared_ptr<ArmedRequest> armed = desk.triggers.Get(Slot::kOomDump);
+  if (armed && !occasion.only_threads)
+    Diagnosed([&] { occasion.dump = std::make_shared<DumpOrder>(desk, *armed->request, -1); });
+}
+
 Inquiry InquiryFor(const Request& request, const Occasion& occasion) {
   Request asked = request;
   const bool oom = occasion.trigger == Trigger::kOom;
@@ -65,6 +71,7 @@ Inquiry InquiryFor(const Request& request, const Occasion& occasion) {
   Inquiry inquiry{QueryOf(asked, occasion.trigger), occasion.trigger, occasion.subjects, oom,
                   occasion.failing_thread};
   inquiry.query.wants_all_rows = true;
+  if (occasion.dump) occasion.dump->AddTo(inquiry.query);
   if (occasion.describe_locals) inquiry.query.about_objects = ObjectQuery::kRetained;
   return inquiry;
 }
@@ -86,6 +93,7 @@ std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const 
         "counted");
   }
   std::shared_ptr<const Baseline> baseline = report.has_census ? Compare(armed, occasion, answer) : nullptr;
+  if (occasion.dump) Diagnosed([&] { report.notes.push_back(occasion.dump->Finish(answer)); });
   Keep(desk, report, armed.request);
   return baseline;
 }
@@ -93,7 +101,8 @@ std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const 
 std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occasion& occasion) {
   const Request& request = *armed.request;
   const Cancellation& cancellation = IsLastWord(occasion.trigger) ? desk.inquirer.stopping() : desk.routine;
-  if (occasion.trigger != Trigger::kOom && !CountsHeap(request) && request.command != Command::kThreads) {
+  if (occasion.trigger != Trigger::kOom &&
+      (request.command == Command::kDump || (!CountsHeap(request) && request.command != Command::kThreads))) {
     Diagnosed([&] { RunNow(desk, request, {occasion.trigger, false, &cancellation}); });
     return nullptr;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/requests/desk.h"
+#include "agent/requests/dump_order.h"
 
 namespace heapcensus::agent {
 
@@ -27,7 +28,11 @@ struct Occasion {
       describe_locals = {};
   std::shared_ptr<const Baseline> since = {};  ///< To compare with, in place of the request's report before.
   std::optional<std::chrono::milliseconds> timeout = {};  ///< Where less than the request's is allowed.
+  std::shared_ptr<DumpOrder> dump = {};                   ///< To write beside the report.
 };
+
+/// Gives the occasion the dump that is armed for out-of-memory, if any. A failure goes to standard error.
+void OrderDump(Desk& desk, Occasion& occasion);
 
 /// On a thread that is attached to the JVM: runs an armed request, and caches or writes its report. Failures
 /// go to standard error. Returns what a later report can be compared with, if there is anything.

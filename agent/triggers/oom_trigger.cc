@@ -55,12 +55,23 @@ OutOfMemoryTrigger::OutOfMemoryTrigger(JavaVM& vm, Inspector& inspector, Desk& d
 }
 
 void OutOfMemoryTrigger::Arm(const std::shared_ptr<ArmedRequest>& armed) {
+  if (armed->request->command != Command::kDump) return ArmReport(armed);
+  // A dump comes beside the report, which stays as it is but for how the JVM ends.
+  const std::shared_ptr<ArmedRequest> usual = desk_.triggers.Get(Slot::kOom);
+  Request report = usual ? *usual->request : Request();
+  if (armed->request->then != Then::kContinue) report.then = armed->request->then;
+  ArmReport(std::make_shared<ArmedRequest>(report, usual ? usual->text : ""));
+  desk_.triggers.Arm(Slot::kOomDump, armed);
+}
+
+void OutOfMemoryTrigger::ArmReport(const std::shared_ptr<ArmedRequest>& armed) {
   Listen();
   if (!flags_) flags_.emplace(vm_);
   if (flags_->action() != Flags::Action::kNone || armed->request->then != Then::kContinue)
     inspector_.Prepare();
   const bool was_armed = desk_.triggers.Get(Slot::kOom) != nullptr;
   desk_.triggers.Arm(Slot::kOom, armed, [this] {
+    desk_.triggers.Disarm(Slot::kOomDump);
     if (const Flags* flags = taken_) flags->TurnOn();
   });
   if (!was_armed) TakeOverFlags();
@@ -129,6 +140,7 @@ void OutOfMemoryTrigger::ReportAndGoOn(JNIEnv& jni, const std::shared_ptr<ArmedR
   lock.unlock();
   if (starts) {
     Diagnosed([&] { occasion.failing_thread = WeakCurrentThread(jni, *env_); });
+    OrderDump(desk_, occasion);
     desk_.worker.Post(
         [this, armed, occasion, &alarm, done = std::make_shared<std::promise<void>>(std::move(promise))] {
           Diagnosed([&] {
@@ -161,6 +173,7 @@ void OutOfMemoryTrigger::ReportBeforeEnd(const JvmEnding& ending, Occasion occas
   const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(Slot::kOom);
   if (!armed) return;
   occasion.ends_jvm = true;
+  OrderDump(desk_, occasion);
   const Millis longest = LongestHold(*armed->request);
   // Where threads have run out, there can be neither a watchdog nor a helper.
   if (!occasion.only_threads) {

@@ -38,6 +38,7 @@ class OutOfMemoryTrigger {
     bool running = false;
   };
 
+  void ArmReport(const std::shared_ptr<ArmedRequest>& armed);
   void Listen();
   void TakeOverFlags();
   void OnExhausted(JNIEnv& jni, jint kinds, const char* description);

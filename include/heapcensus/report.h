@@ -152,7 +152,19 @@ struct JvmIdentity {
   std::string main;       ///< The main class or jar, without the program's arguments.
 };
 
-enum class Trigger { kAttach, kSignal, kApi, kOom, kThreshold, kInterval, kExit, kSocket, kEnter, kReturn };
+enum class Trigger {
+  kAttach,
+  kSignal,
+  kApi,
+  kOom,
+  kThreshold,
+  kInterval,
+  kExit,
+  kSocket,
+  kEnter,
+  kReturn,
+  kFile
+};
 
 struct Report {
   Command command = Command::kHistogram;

@@ -30,12 +30,14 @@ enum class Command {
   kStop,
   kDiff,
   kObjects,
-  kTree
+  kTree,
+  kDump
 };
 enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus };
 enum class Sort { kSize, kRetained, kCount };
 enum class GroupBy { kClass, kPackage, kLoader };
-enum class Engine { kAuto, kSnapshot, kJvmti };
+/// `kDump` is for reports on a heap dump, and cannot be asked for.
+enum class Engine { kAuto, kSnapshot, kJvmti, kDump };
 enum class Signal { kNone, kQuit, kUsr1 };
 enum class Then { kContinue, kExit, kKill, kAbort };
 enum class Replacement { kFlush, kLru };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+
 namespace heapcensus {
 namespace {
 
@@ -67,6 +69,35 @@ std::string ThreadStateName(std::uint32_t state) {
     if ((state & bit) != 0) return name;
   }
   return "NEW";
+}
+
+std::string JavaNameOfInternal(std::string name) {
+  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) name[hidden] = '.';
+  return JavaNameOfSignature(name.starts_with('[') ? name : 'L' + name + ';');
+}
+
+std::string InternalNameOf(std::string_view java_name) {
+  std::string dimensions;
+  for (; IsArrayName(java_name); java_name.remove_suffix(2)) dimensions += '[';
+  std::string name(java_name);
+  std::ranges::replace(name, '/', '+');
+  std::ranges::replace(name, '.', '/');
+  for (const char letter : std::string_view("ZBCSIJFD")) {
+    if (!dimensions.empty() && PrimitiveName(letter) == name) return dimensions + letter;
+  }
+  return dimensions.empty() ? name : dimensions + 'L' + name + ';';
+}
+
+std::string JavaText(std::string_view bytes, TextCoding coding, std::size_t max_units) {
+  const std::size_t width = coding == TextCoding::kLatin1 ? 1 : 2;
+  std::u16string units;
+  for (std::size_t at = 0; at + width <= bytes.size() && units.size() < max_units; at += width) {
+    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[at + i]); };
+    units += static_cast<char16_t>(width == 1                         ? byte(0)
+                                   : coding == TextCoding::kBigEndian ? byte(0) << 8 | byte(1)
+                                                                      : byte(1) << 8 | byte(0));
+  }
+  return Utf8FromUtf16(units);
 }
 
 }  // namespace heapcensus

@@ -48,6 +48,14 @@ inline constexpr std::size_t kMaxNameLength = 256;
 /// `/0x…`, as in Class.getName. Text that is no signature comes back as it is.
 std::string JavaNameOfSignature(std::string_view signature);
 
+/// The same for the JVM's own spelling, which has no `L` and `;` around a class's name.
+std::string JavaNameOfInternal(std::string name);
+std::string InternalNameOf(std::string_view java_name);
+
+enum class TextCoding { kLatin1, kLittleEndian, kBigEndian };
+/// The contents of a String's array in UTF-8, cut to that many characters.
+std::string JavaText(std::string_view bytes, TextCoding coding, std::size_t max_units);
+
 /// How reports call a class loader: by its own name if it has one, else by its class.
 std::string LoaderLabel(std::string_view loader_name, std::string_view loader_class);
 

@@ -86,8 +86,10 @@ std::string FileTime(const std::string& iso_time) {
   return time;
 }
 
-std::string IsoTimeNow() {
-  const std::time_t now = std::time(nullptr);
+std::string IsoTimeNow() { return IsoTime(std::time(nullptr)); }
+
+std::string IsoTime(std::int64_t unix_seconds) {
+  const std::time_t now = unix_seconds;
   std::tm parts{};
   gmtime_r(&now, &parts);
   std::array<char, 64> text{};

@@ -24,6 +24,7 @@ std::string ReadableBytes(std::uint64_t bytes);
 /// `12.1 ms`, `3.4 s`
 std::string ReadableTime(Millis time);
 /// `2026-01-02T03:04:05Z`
+std::string IsoTime(std::int64_t unix_seconds);
 std::string IsoTimeNow();
 /// `20260102-030405` for such a time; the present for an empty one.
 std::string FileTime(const std::string& iso_time);

@@ -161,6 +161,15 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
   report.jvm.collector = NameOf(survey.collector);
   report.memory = MemoryOf(jvm, *abilities);
   LimitRows(inquiry.query, budget);
+  const bool only_dumps = request.command == Command::kDump;
+  if (only_dumps && !inquiry.query.dump)
+    throw Failure(StatusCode::kBadRequest, "dump writes no report; send it to the agent");
+  if (only_dumps && !abilities->Snapshots(request.engine)) {
+    throw Failure(StatusCode::kUnavailable,
+                  "a dump needs the snapshot engine{}; use jcmd PID GC.heap_dump FILE, which pauses the JVM "
+                  "until it is written",
+                  survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
+  }
   FrameSearch search(jvm, *abilities, budget);
   WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
   std::optional<SnapshotSteps> snapshots;
@@ -168,7 +177,7 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
     // With biased locking and many frames, IterateThroughHeap costs less than any snapshot.
     const FrameSearch::Cost cost = search.OfFollowing(snapshot::OptimisedAway::kLeave);
     const bool pays = !request.shallow || cost.pause <= walks.ShallowPause(walks.MostLikelyObjects());
-    if (pays && Guarded([&] { search.Require(cost); }).ok())
+    if (only_dumps || (pays && Guarded([&] { search.Require(cost); }).ok()))
       snapshots.emplace(jvm, *abilities, search, budget);
   } else if (request.engine == Engine::kSnapshot && !request.shallow) {
     throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "control/protocol.h"
+#include "control/unix_socket.h"
 #include "report/formats.h"
 #include "request/grammar.h"
 
@@ -17,6 +18,7 @@ constexpr std::chrono::seconds kSlowestReader{60};
 }  // namespace
 
 void Exchange::Answer(std::string reply) {
+  passed.Close();
   reply_ = std::move(reply);
   answered_ = true;
   bell_->Ring();
@@ -65,7 +67,7 @@ bool Connection::Advance(short events, const RequestHandler& handler) {
 
 void Connection::Receive() {
   std::array<char, 4096> buffer{};
-  const ssize_t length = recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  const ssize_t length = ReceiveWithDescriptor(socket_, buffer, passed_);
   if (length > 0) {
     reader_.Feed({buffer.data(), static_cast<std::size_t>(length)});
     last_active_ = Clock::now();
@@ -94,6 +96,7 @@ void Connection::Begin(const LineReader::Line& line, const RequestHandler& handl
   quitting_ = word == "quit";
   if (!line.too_long && (word.empty() || word == kReplyJson || quitting_)) return;
   exchange_ = std::make_shared<Exchange>(line.text, json_, trigger_, bell_, cancellation_);
+  exchange_->passed = std::exchange(passed_, {});
   const Status status = Guarded([&] {
     if (line.too_long) {
       throw Failure(StatusCode::kBadRequest, "the line is over {} bytes long; shorten the request",

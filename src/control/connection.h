@@ -32,6 +32,7 @@ class Exchange {
   const bool json;  ///< The client wants JSON, whatever the request says.
   const Trigger trigger;
   Cancellation cancellation;  ///< Cancelled when the client has gone.
+  Descriptor passed;  ///< Invalid unless the client sent one with the request. It is closed with the answer.
 
  private:
   friend class Connection;
@@ -71,6 +72,7 @@ class Connection {
   const Cancellation* cancellation_;
   LineReader reader_;
   std::shared_ptr<Exchange> exchange_;
+  Descriptor passed_;
   std::string reply_;
   std::size_t sent_ = 0;
   bool json_ = false;

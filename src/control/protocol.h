@@ -10,6 +10,9 @@ namespace heapcensus {
 inline constexpr std::string_view kChannelOption = "channel=";
 /// After this line, every answer on the connection is JSON lines.
 inline constexpr std::string_view kReplyJson = "reply json";
+// A client may pass a descriptor along with a `dump` request, as SCM_RIGHTS. The dump is then written to
+// that.
+
 /// An agent with a control socket holds an empty memory file of this name plus the socket's path, so that
 /// /proc/PID/fd shows which socket is its own.
 inline constexpr std::string_view kSocketMarker = "heapcensus-socket:";

@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <array>
+#include <cstring>
+
 #include "base/failure.h"
 
 namespace heapcensus {
@@ -11,6 +14,22 @@ namespace {
 
 constexpr int kFlags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 constexpr int kBacklog = 64;
+
+/// With room for one descriptor. The kernel closes any more that a client sends.
+struct Message {
+  Message(char* bytes, std::size_t size)
+      : data{bytes, size} {  // NOLINT(readability-non-const-parameter): it is received into.
+    header.msg_iov = &data;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = CMSG_LEN(sizeof(int));
+  }
+  Message(Message&&) = delete;
+
+  iovec data;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
+};
 
 sockaddr_un AddressOf(const std::string& path) {
   sockaddr_un address{AF_UNIX, {}};
@@ -88,6 +107,30 @@ std::optional<ucred> PeerOf(const Descriptor& connection) {
   socklen_t size = sizeof peer;
   if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
   return peer;
+}
+
+ssize_t SendWithDescriptor(const Descriptor& socket, std::string_view bytes, const Descriptor& passed) {
+  Message message(const_cast<char*>(bytes.data()), bytes.size());
+  cmsghdr& rights = *CMSG_FIRSTHDR(&message.header);
+  rights.cmsg_len = CMSG_LEN(sizeof(int));
+  rights.cmsg_level = SOL_SOCKET;
+  rights.cmsg_type = SCM_RIGHTS;
+  const int number = passed.get();
+  std::memcpy(CMSG_DATA(&rights), &number, sizeof number);
+  if (!passed.valid()) message.header.msg_controllen = 0;
+  return sendmsg(socket.get(), &message.header, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+ssize_t ReceiveWithDescriptor(const Descriptor& socket, std::span<char> buffer, Descriptor& passed) {
+  Message message(buffer.data(), buffer.size());
+  const ssize_t length = recvmsg(socket.get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  const cmsghdr* rights = length > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr;
+  if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof(int))) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+    passed = Descriptor(number);
+  }
+  return length;
 }
 
 }  // namespace heapcensus

@@ -3,7 +3,9 @@
 #include <sys/socket.h>
 
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/descriptor.h"
 
@@ -26,5 +28,10 @@ inline Descriptor ConnectToAbstract(const std::string& name) { return ConnectTo(
 Descriptor AcceptFrom(const Descriptor& listener);
 
 std::optional<ucred> PeerOf(const Descriptor& connection);
+
+// These two return what send and recv do. A descriptor that is invalid is not sent.
+ssize_t SendWithDescriptor(const Descriptor& socket, std::string_view bytes, const Descriptor& passed);
+/// `passed` changes only if a descriptor came.
+ssize_t ReceiveWithDescriptor(const Descriptor& socket, std::span<char> buffer, Descriptor& passed);
 
 }  // namespace heapcensus

@@ -31,6 +31,8 @@ namespace {
 constexpr std::uint64_t kSmallHeapObjects = 1'000'000;
 
 constexpr std::uint64_t kHolderBytesPerClass = 4096;
+constexpr std::uint64_t kDumpBufferBytes = 2 << 20;
+constexpr std::uint64_t kDumpBytesPerClass = 1024;
 
 class Analysis {
  public:
@@ -48,14 +50,17 @@ class Analysis {
     const bool can_show_values = std::ranges::any_of(
         to_do_, [](Step step) { return step == Step::kSuspects || step == Step::kObjects; });
     found_.census.has_values = request_.values && can_show_values && heap_.HasValues();
-    if (request_.values && !heap_.HasValues())
+    if (request_.values && can_show_values && !heap_.HasValues())
       found_.notes.emplace_back(
           "no values are shown: neither the jvmti engine nor a dump without values has any");
     Publish();
     if (to_do_.empty()) return;
     std::vector<Step> steps = to_do_;
+    const bool dumps_values = query_.dump && query_.dump->has_values;
     host_.Marked(marks_.live,
-                 SpecOf(std::ranges::max(steps, {}, [](Step step) { return SpecOf(step).reads; })).reads);
+                 dumps_values ? Reads::kArrayContentsToo : SpecOf(std::ranges::max(steps, {}, [](Step step) {
+                                                             return SpecOf(step).reads;
+                                                           })).reads);
     const bool has_largest = GlanceAtLargestSuspect();
     const auto is_spared = [&](Step step) {
       return !SpecOf(step).is_essential || (step == Step::kSuspects && has_largest);
@@ -132,6 +137,8 @@ class Analysis {
         return EstimateReferrersMemory(marks_);
       case Step::kReachable:
         return marks_.live.ResidentBytes();
+      case Step::kDump:
+        return kDumpBufferBytes + marks_.by_class.size() * kDumpBytesPerClass;
       default:
         return few_paths;
     }
@@ -217,13 +224,19 @@ class Analysis {
       case Step::kRetained:
         return FindRetained(passes);
       case Step::kReferrers: {
-const bool weighs = MemoryOf(step) + EstimateWeightsMemory(marks_) <= host_.SpareBytes() * 3 / 4;
-return [this, referrers = ReferrersOf(passes.Referrers(subject, request_.depth, weighs), live.classes, request_.top)](Findings& /*findings*/) { table_.SetReferrers(referrers); }; }
+        const bool weighs = MemoryOf(step) + EstimateWeightsMemory(marks_) <= host_.SpareBytes() * 3 / 4;
+        return [this, referrers = ReferrersOf(passes.Referrers(subject, request_.depth, weighs), live.classes,
+                                              request_.top)](Findings& /*findings*/) {
+          table_.SetReferrers(referrers);
+        };
+      }
       case Step::kReachable: {
         std::vector<std::uint64_t> reachable(live.classes.size());
         for (const ClassId id : shown) reachable[id] = passes.Reachable(id);
         return [this, reachable](Findings& /*findings*/) { table_.SetReachable(reachable); };
       }
+      case Step::kDump:
+        return [bytes = query_.dump->write(passes)](Findings& findings) { findings.dump_bytes = bytes; };
       case Step::kNativeMemory:
         break;
     }
@@ -261,7 +274,10 @@ return [this, referrers = ReferrersOf(passes.Referrers(subject, request_.depth, 
       if (subject[id]) names.insert(table_.classes()[id].name);
     }
     const bool is_read = !IsDrawn(FormatOf(request_));
-Retainer top = request_.classes.empty() ? RetainersOf(tree, passes.live().labels, is_read) : RetainersBelow(tree, passes.live().labels, names, subject_name, is_read); if (is_read) Prune(top, request_.depth, request_.top);
+    Retainer top = request_.classes.empty()
+                       ? RetainersOf(tree, passes.live().labels, is_read)
+                       : RetainersBelow(tree, passes.live().labels, names, subject_name, is_read);
+    if (is_read) Prune(top, request_.depth, request_.top);
     return [this, top](Findings& findings) {
       findings.census.retainers = top;
       NoteCoarseTree(findings);

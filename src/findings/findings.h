@@ -26,6 +26,7 @@ struct Findings {
   std::optional<std::vector<ClassRow>> all_rows;
   std::vector<SubjectFinding> subjects;
   std::optional<std::vector<ThreadRow>> threads;
+  std::optional<std::uint64_t> dump_bytes;  ///< Set once the query's dump is whole.
 };
 
 }  // namespace heapcensus

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 
 #include "heapcensus/request.h"
@@ -14,6 +15,15 @@ enum class ObjectQuery {
   kPath,      ///< The strong path to each, if there is one.
 };
 
+class Passes;
+
+/// How to write a heap dump as the last step of an analysis.
+struct DumpStep {
+  std::function<std::uint64_t(Passes&)> write;  ///< Returns the file's size.
+  int descriptor = -1;                          ///< Which that writes to.
+  bool has_values = false;
+};
+
 /// A request, and what its caller wants beyond it.
 struct Query {
   Request request;
@@ -25,6 +35,7 @@ struct Query {
   ObjectQuery about_objects = ObjectQuery::kNone;
   /// How many rows the memory budget allows in a list of classes.
   std::uint64_t max_rows = std::numeric_limits<std::uint64_t>::max();
+  std::optional<DumpStep> dump = {};
 };
 
 }  // namespace heapcensus

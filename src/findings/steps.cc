@@ -7,7 +7,7 @@
 namespace heapcensus {
 namespace {
 
-constexpr std::array<StepSpec, 15> kSteps{{
+constexpr std::array<StepSpec, 16> kSteps{{
     {Step::kSuspects, "suspects", "finding suspects", Reads::kObjects, true},
     {Step::kPaths, "paths", "finding paths", Reads::kObjects, true},
     {Step::kLoaders, "loaders", "finding loaders' retained sizes", Reads::kObjects, true},
@@ -24,6 +24,7 @@ constexpr std::array<StepSpec, 15> kSteps{{
     {Step::kClassHolders, "", "counting references", Reads::kObjects, false},
     {Step::kNativeMemory, "sizes outside the heap", "finding memory outside the heap", Reads::kObjects,
      false},
+    {Step::kDump, "the dump's objects", "writing the dump", Reads::kObjects, false},
 }};
 
 std::set<Step> StepsOf(Command command) {
@@ -66,6 +67,7 @@ std::vector<Step> StepsOf(const Query& query, bool has_rows, bool has_subject) {
   if (request.group != GroupBy::kClass) steps = {Step::kGroups};
   if (FormatOf(request) == Format::kHtml && ListsAllClasses(request.command))
     steps.insert({Step::kRetained, Step::kClassHolders});
+  if (query.dump) steps.insert(Step::kDump);
   if (query.wants_suspects) steps.insert({Step::kSuspects, Step::kNativeMemory});
   if (query.about_objects == ObjectQuery::kRetained) steps.insert(Step::kSubjectSizes);
   if (query.about_objects == ObjectQuery::kPath) steps.insert(Step::kSubjectPaths);

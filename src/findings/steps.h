@@ -25,7 +25,8 @@ enum class Step {
   kReachable,
   kLargestInstances,
   kClassHolders,
-  kNativeMemory
+  kNativeMemory,
+  kDump
 };
 
 /// How much of the heap's memory a step reads. The helper gives up what no step will.

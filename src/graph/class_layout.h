@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,12 +30,16 @@ constexpr unsigned WidthOf(ValueType type) { return 1U << (static_cast<unsigned>
 struct FieldSpec {
   std::string name;
   ValueType type = ValueType::kReference;
-  std::uint32_t key = 0;  ///< For a reference, this is the `field` of its edges.
+  std::uint32_t key = 0;       ///< For a reference, this is the `field` of its edges.
+  std::uint16_t declarer = 0;  ///< Its class's place in the lineage.
 };
 
 struct ClassLayout {
   std::vector<std::string> lineage;  ///< Its own name, then those of its superclasses.
   std::vector<FieldSpec> fields;     ///< Of an instance: its own first, then those of each superclass.
+  // Only a heap that can be dumped tells these.
+  std::vector<FieldSpec> statics = {};      ///< They are read from its Class object.
+  std::optional<std::uint32_t> super = {};  ///< A ClassId.
 };
 
 struct ArrayView {

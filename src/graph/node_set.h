@@ -12,6 +12,14 @@
 
 namespace heapcensus {
 
+/// Baseline x86-64 has no instruction for this, and std::popcount would call a slower routine.
+inline std::uint32_t CountBits(std::uint64_t bits) {
+  bits -= bits >> 1 & 0x5555'5555'5555'5555;
+  bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
+  return static_cast<std::uint32_t>(((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >>
+                                    56);
+}
+
 /// A bitmap of nodes. Only the pages that hold a member cost memory, or time to iterate.
 class NodeSet {
  public:
@@ -97,14 +105,6 @@ class NodeSet {
   // Not a plain byte, whose stores the compiler must assume to change anything.
   enum class Page : std::uint8_t { kUnused, kUsed };
 
-  /// Baseline x86-64 has no instruction for this, and std::popcount would call a slower routine.
-  static std::uint32_t CountBits(std::uint64_t bits) {
-    bits -= bits >> 1 & 0x5555'5555'5555'5555;
-    bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
-    return static_cast<std::uint32_t>(
-        ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56);
-  }
-
   std::size_t NextPage(std::size_t from) const {
     const Page* start = used_pages_.begin() + std::min(from, used_pages_.size());
     return static_cast<std::size_t>(std::find(start, used_pages_.end(), Page::kUsed) - used_pages_.begin());
@@ -140,7 +140,7 @@ class NodeRanks {
       : spare_bits_(set.spare_bits_), words_(set.words_.begin()), before_word_(set.words_.size()) {
     std::uint32_t rank = 0;
     set.ForEachWord([&](std::size_t index, std::uint64_t word) {
-      if (word != 0) before_word_[index] = std::exchange(rank, rank + NodeSet::CountBits(word));
+      if (word != 0) before_word_[index] = std::exchange(rank, rank + CountBits(word));
     });
   }
 
@@ -148,8 +148,7 @@ class NodeRanks {
 
   std::uint32_t operator[](Node member) const {
     const Node bit = member >> spare_bits_;
-    return before_word_[bit / 64] +
-           NodeSet::CountBits(words_[bit / 64] & ((std::uint64_t{1} << (bit % 64)) - 1));
+    return before_word_[bit / 64] + CountBits(words_[bit / 64] & ((std::uint64_t{1} << (bit % 64)) - 1));
   }
 
  private:

@@ -24,6 +24,8 @@ class ObjectReader {
   virtual Node ClassObject(ClassId id) const = 0;
   virtual ClassLayout LayoutOf(ClassId id) const = 0;
 
+  /// For a heap that is no JVM's memory, any number that tells objects apart.
+  virtual std::uint64_t AddressOf(Node node) const = 0;
   virtual ClassId ClassOf(Node node) const = 0;
   virtual std::uint64_t BytesOf(Node node) const = 0;
   virtual bool IsClassObject(Node node) const = 0;
@@ -49,6 +51,10 @@ class ReaderOf final : public ObjectReader {
   Node ClassObject(ClassId id) const override { return heap_.ClassObject(id); }
   ClassLayout LayoutOf(ClassId id) const override { return heap_.LayoutOf(id); }
 
+  std::uint64_t AddressOf(Node node) const override {
+    if constexpr (requires { heap_.AddressOf(node); }) return heap_.AddressOf(node);
+    return node + 1;
+  }
   ClassId ClassOf(Node node) const override { return heap_.Read(node).class_id; }
   std::uint64_t BytesOf(Node node) const override { return heap_.Read(node).bytes; }
   bool IsClassObject(Node node) const override { return heap_.IsClassObject(heap_.Read(node)); }

@@ -25,6 +25,7 @@ void FindingsKeys(auto& a, auto& findings) {
   a("rows_cut", findings.rows_cut);
   a("subjects", findings.subjects);
   a("threads", findings.threads);
+  a("dump_bytes", findings.dump_bytes);
 }
 
 template <class Row>

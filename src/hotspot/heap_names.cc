@@ -60,13 +60,9 @@ std::string HeapReader::ReadName(Address slot) const {
     wide = coder == 0 || Load<std::uint8_t>(text.address + coder) != 0;
     text = Read(NodeAt(references().InField(text.address + metadata().FieldOffset(string, "value"))));
   }
-  const Address data = text.address + text.shape->fixed_bytes;
-  const std::size_t length = (std::size_t{text.length} << text.shape->element_shift) / (wide ? 2 : 1);
-  std::u16string units;
-  for (std::size_t i = 0; i < std::min(length, kMaxNameLength); ++i) {
-    units += wide ? Load<char16_t>(data + 2 * i) : char16_t{Load<std::uint8_t>(data + i)};
-  }
-  return Utf8FromUtf16(units);
+  return JavaText({static_cast<const char*>(Pointer(text.address + text.shape->fixed_bytes)),
+                   std::size_t{text.length} << text.shape->element_shift},
+                  wide ? TextCoding::kLittleEndian : TextCoding::kLatin1, kMaxNameLength);
 }
 
 Address HeapReader::FieldSlot(const Object& object, std::string_view name) const {

@@ -10,15 +10,23 @@
 namespace heapcensus::hotspot {
 
 ClassLayout HeapReader::LayoutOf(ClassId id) const {
-  ClassLayout layout;
   const Address own = tables_->shapes.Klass(id);
-  if (metadata().LayoutHelper(own) < 0) return {{metadata().JavaName(own), "java.lang.Object"}, {}};
-  for (Address klass = own; klass != 0; klass = metadata().Super(klass)) {
-    layout.lineage.push_back(metadata().JavaName(klass));
+  const bool is_array = metadata().LayoutHelper(own) < 0;
+  ClassLayout layout;
+  if (is_array) layout.lineage.push_back(metadata().JavaName(own));
+  // An array's class is a subclass of other arrays' classes to the JVM only.
+  const Address first = is_array ? metadata().Ancestor(own, "java/lang/Object") : own;
+  if (const Address super = is_array ? first : metadata().Super(own); super != 0)
+    layout.super = Number(super);
+  for (Address klass = first; klass != 0; klass = metadata().Super(klass)) {
     for (const FieldInfo& field : metadata().Fields(klass)) {
-      if (!field.is_static && !field.is_injected)
-        layout.fields.push_back({Utf8FromModifiedUtf8(field.name), field.type, field.offset});
+      if ((field.is_injected && field.type != ValueType::kReference) || (field.is_static && klass != own))
+        continue;
+      (field.is_static ? layout.statics : layout.fields)
+          .push_back({Utf8FromModifiedUtf8(field.name), field.type, field.offset,
+                      static_cast<std::uint16_t>(layout.lineage.size())});
     }
+    layout.lineage.push_back(metadata().JavaName(klass));
   }
   return layout;
 }

@@ -85,9 +85,7 @@ Address Metadata::Oop(Address slot) const {
 }
 
 std::string Metadata::JavaName(Address klass) const {
-  std::string name = Utf8FromModifiedUtf8(InternalName(klass));
-  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) name[hidden] = '.';
-  return JavaNameOfSignature(name.starts_with('[') ? name : 'L' + name + ';');
+  return JavaNameOfInternal(Utf8FromModifiedUtf8(InternalName(klass)));
 }
 
 Address Metadata::Ancestor(Address klass, std::string_view name) const {

@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <optional>
 
-#include "base/clock.h"
 #include "base/failure.h"
 #include "heapcensus/output.h"
 #include "output/safe_open.h"
+#include "output/spare_file.h"
 
 namespace heapcensus {
 namespace {
@@ -61,56 +61,27 @@ class FileOutput final : public Output {
   std::optional<off_t> start_;
 };
 
-/// Writes beside the file, under a name that a collector of `*.prom` files passes over.
 class ReplacingOutput final : public Output {
  public:
-  ReplacingOutput(const std::string& path, OpenedFile target, unsigned mode)
-      : path_(path), target_(std::move(target)) {
-    spare_name_ = fmt::format(".heapcensus-{}-{:x}.tmp", getpid(), Clock::now().time_since_epoch().count());
-    spare_ = Descriptor(
-        openat(target_.folder.get(), spare_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    if (!spare_.valid()) {
-      throw Failure(StatusCode::kIoError,
-                    "cannot replace {}: {}; point file= at a folder that this process can write", path,
-                    ErrnoText(errno));
-    }
-    fchmod(spare_.get(), mode);  // Undoes the umask. Where it fails, the file is no more open than asked.
+  ReplacingOutput(const std::string& path, unsigned mode) : path_(path), file_(path, mode, true) {}
+
+  Status Write(std::string_view bytes) override {
+    return StreamOutput(file_.descriptor(), path_).Write(bytes);
   }
-
-  ~ReplacingOutput() override {
-    if (!spare_name_.empty()) unlinkat(target_.folder.get(), spare_name_.c_str(), 0);
-  }
-
-  Status Write(std::string_view bytes) override { return StreamOutput(spare_.get(), path_).Write(bytes); }
-
   Status Finish() override {
-    const int folder = target_.folder.get();
-    if (!spare_.Close() || renameat(folder, spare_name_.c_str(), folder, target_.name.c_str()) != 0) {
-      return Status::IoError(
-          fmt::format("cannot replace {}: {}; point file= elsewhere", path_, ErrnoText(errno)));
-    }
-    spare_name_.clear();
-    return Status::Ok();
+    return Guarded([&] { file_.PutInPlace(); });
   }
 
  private:
   std::string path_;
-  OpenedFile target_;
-  std::string spare_name_;
-  Descriptor spare_;
+  SpareFile file_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Output>> OpenReplacingOutput(const std::string& path, unsigned mode) {
-  return GuardedResult([&]() -> std::unique_ptr<Output> {
-    OpenedFile target = Locate(path);
-    struct stat file {};
-    const bool exists = fstatat(target.folder.get(), target.name.c_str(), &file, AT_SYMLINK_NOFOLLOW) == 0;
-    if (exists && !S_ISREG(file.st_mode)) return std::make_unique<FileOutput>(path, mode);
-    return std::make_unique<ReplacingOutput>(path, std::move(target),
-                                             exists && file.st_uid == geteuid() ? file.st_mode & 0777 : mode);
-  });
+  return GuardedResult(
+      [&]() -> std::unique_ptr<Output> { return std::make_unique<ReplacingOutput>(path, mode); });
 }
 
 Result<std::unique_ptr<Output>> OpenFileOutput(const std::string& path, unsigned mode) {

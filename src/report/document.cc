@@ -147,8 +147,9 @@ std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
     facts.push_back(
         {"JVM", jvm.name + ' ' + jvm.version + (jvm.collector.empty() ? "" : ", " + jvm.collector)});
   }
-  facts.push_back({"Taken", fmt::format("{}by {}", report.time.empty() ? "" : report.time + ", ",
-                                        NameOf(report.trigger))});
+  facts.push_back({"Taken", fmt::format("{}{}{}", report.time.empty() ? "" : report.time + ", ",
+                                        report.trigger == Trigger::kFile ? "as a heap dump" : "by ",
+                                        report.trigger == Trigger::kFile ? "" : NameOf(report.trigger))});
   if (!report.cause.empty()) facts.push_back({"Cause", report.cause});
   if (report.memory) facts.push_back({"Memory", MemoryText(*report.memory)});
   if (report.has_census) {
@@ -162,7 +163,10 @@ std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
     const std::string memory =
         report.peak_memory_bytes ? ", using " + ReadableBytes(*report.peak_memory_bytes) : "";
     facts.push_back(
-        {"Paused", fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
+        report.engine == Engine::kDump
+            ? Fact{"Read", fmt::format("in {}{}", ReadableTime(Millis(report.elapsed_ms)), memory)}
+            : Fact{"Paused",
+                   fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
                                NameOf(report.engine), ReadableTime(Millis(report.elapsed_ms)), memory)});
   }
   if (report.census.has_values)

@@ -145,11 +145,12 @@ std::string CallText(const Call& call, Trigger trigger) {
 }
 
 std::string TitleText(const Report& report) {
-  return fmt::format("{}{} (pid {})",
+  return fmt::format("{}{}{}",
                      report.trigger == Trigger::kOom && report.command != Command::kDiff
                          ? "out-of-memory report"
                          : SpecOf(report.command).name,
-                     report.jvm.main.empty() ? "" : " of " + report.jvm.main, report.jvm.pid);
+                     report.jvm.main.empty() ? "" : " of " + report.jvm.main,
+                     report.trigger == Trigger::kFile ? "" : fmt::format(" (pid {})", report.jvm.pid));
 }
 
 }  // namespace heapcensus

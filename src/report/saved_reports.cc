@@ -125,8 +125,9 @@ bool IsReport(std::string_view text, bool whole) {
   if (Trim(text).empty())
     throw Failure(StatusCode::kBadRequest, "{} is empty; save a report with format=json", file_name);
   const std::size_t title = text.find("End of heapcensus report");
-  const char* cause = title != kNowhere                  ? "it holds a text report, which cannot be read back"
-                      : text.starts_with("JAVA PROFILE") ? "it is a heap dump"
+  const char* cause = title != kNowhere ? "it holds a text report, which cannot be read back"
+                      : text.starts_with("JAVA PROFILE")
+                          ? "it is a heap dump, which the other commands take in place of a pid"
                       : text.starts_with("\x1f\x8b")
                           ? "it is compressed, so unpack it"
                           : "no JSON with the keys schema, command and trigger starts on any line";

@@ -8,8 +8,8 @@
 namespace heapcensus {
 namespace {
 
-constexpr std::array kTriggerNames{"attach",   "signal", "api",    "oom",   "threshold",
-                                   "interval", "exit",   "socket", "enter", "return"};
+constexpr std::array kTriggerNames{"attach", "signal", "api",   "oom",    "threshold", "interval",
+                                   "exit",   "socket", "enter", "return", "file"};
 
 }  // namespace
 

@@ -131,6 +131,8 @@ constexpr std::array kCommands{
     CommandSpec{"objects", Command::kObjects, false,
                 "the single objects that retain most, of all classes or of class="},
     CommandSpec{"tree", Command::kTree, false, "who retains what, as a tree, from the top or from class="},
+    CommandSpec{"dump", Command::kDump, false,
+                "write the live objects to file= as a heap dump, without contents unless values is on"},
 };
 
 using Value = std::string_view;
@@ -220,7 +222,9 @@ std::span<const CommandSpec> Commands() { return kCommands; }
 std::span<const OptionSpec> Options() { return kOptions; }
 
 const CommandSpec& SpecOf(Command command) { return kCommands.at(static_cast<std::size_t>(command)); }
-std::string_view NameOf(Engine engine) { return Split(kEngines, '|').at(static_cast<std::size_t>(engine)); }
+std::string_view NameOf(Engine engine) {
+  return engine == Engine::kDump ? "dump" : Split(kEngines, '|').at(static_cast<std::size_t>(engine));
+}
 
 std::string_view NameOf(Format format) { return Split(kFormats, '|').at(static_cast<std::size_t>(format)); }
 
@@ -231,7 +235,9 @@ std::optional<Command> CommandNamed(std::string_view name) {
   return std::nullopt;
 }
 
-std::optional<Engine> EngineNamed(std::string_view name) { return Choose<Engine>(kEngines, name); }
+std::optional<Engine> EngineNamed(std::string_view name) {
+  return name == "dump" ? Engine::kDump : Choose<Engine>(kEngines, name);
+}
 
 bool NamesTrigger(const Request& request) {
   const bool named = request.signal || request.oom || request.threshold || request.interval || request.exit ||
@@ -254,6 +260,11 @@ void Validate(const Request& request) {
     throw Failure(kBad, "{0} needs a class; add one, as in {0},class:java.lang.String", spec.name);
   }
   if (request.depth > kMaxDepth) throw Failure(kBad, "depth is at most {}; ask for fewer levels", kMaxDepth);
+  if (request.engine == Engine::kDump)
+    throw Failure(kBad,
+                  "the engine dump cannot be asked for; give the command line a dump in place of a pid");
+  if (request.command == Command::kDump && request.cache_size != 0)
+    throw Failure(kBad, "a dump cannot be cached; drop cachesize");
   if (!IsShare(request.share_percent)) throw Failure(kBad, "share is from 1% to 90%; give one of those");
   ValidateTriggers(request);
   if (request.group != GroupBy::kClass && request.command != Command::kHistogram)

@@ -58,6 +58,8 @@ bool NamesTrigger(const Request& request);
 inline bool Appends(Format format) { return format == Format::kText || format == Format::kJson; }
 /// These formats show who retains what, so a histogram in them has that too.
 inline bool IsDrawn(Format format) { return format == Format::kHtml || format == Format::kCollapsed; }
+inline bool IsGzipName(std::string_view path) { return path.ends_with(".gz"); }
+
 /// Whether `file` is `stdout` or `stderr`.
 bool NamesStream(const Request& request);
 

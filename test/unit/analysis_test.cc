@@ -77,7 +77,7 @@ TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   for (const char* request : {"sort=size", "sort=retained"}) {
     Tight tight;
     const Query query{*ParseRequest(request)};
-    EXPECT_EQ(Guarded([&] { AnalyseStoredGraph(graph, query, tight); }).message(), "too much");
+    EXPECT_EQ(Guarded([&] { Analyse(*SourceOfStored(graph), query, tight); }).message(), "too much");
     const Findings& last = tight.published.back();
     EXPECT_THAT(last.missing, ElementsAre("retained sizes"));
     EXPECT_FALSE(last.census.classes.at(0).retained_bytes);

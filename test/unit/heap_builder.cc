@@ -3,7 +3,7 @@
 #include <functional>
 #include <future>
 
-#include "findings/stored_analysis.h"
+#include "findings/analyse.h"
 
 namespace heapcensus::test {
 
@@ -18,7 +18,7 @@ void Recorder::Parallel(unsigned threads, const std::function<void(Hand)>& work)
 Findings Analyse(const StoredGraph& graph, const std::string& request, bool class_may_load_later) {
   const Query query{*ParseRequest(request), class_may_load_later};
   Recorder recorder;
-  AnalyseStoredGraph(graph, query, recorder);
+  Analyse(*SourceOfStored(graph), query, recorder);
   return recorder.published.back();
 }
 

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/stored_source.h"
 #include "base/failure.h"
-#include "findings/stored_analysis.h"
+#include "findings/analyse.h"
 #include "graph/stored_graph.h"
 
 namespace heapcensus::test {

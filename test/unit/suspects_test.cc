@@ -93,7 +93,7 @@ TEST(Suspects, AreTheLastToGoWhenMemoryIsShort) {
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
   const Query query{*ParseRequest("suspects,format=json")};
-  EXPECT_THROW(AnalyseStoredGraph(heap.Build(), query, host), Failure);
+  EXPECT_THROW(Analyse(*SourceOfStored(heap.Build()), query, host), Failure);
   EXPECT_THAT(host.published.back().missing, ElementsAre("retained sizes", "referrers"));
   EXPECT_EQ(host.published.back().census.suspects.value().at(0).retained_count, 1U);
 }

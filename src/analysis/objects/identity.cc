@@ -123,14 +123,12 @@ std::optional<std::string> TextIn(const LiveObjects& live, Node node) {
       std::min(bytes.size(), static_cast<std::size_t>(live.Number(node, "offset").value_or(0)) * width));
   if (const auto count = live.Number(node, "count"))
     bytes = bytes.substr(0, static_cast<std::size_t>(*count) * width);
-  std::u16string units;
-  for (std::size_t at = 0; at + width <= bytes.size() && units.size() < kMaxValueLength; at += width) {
-    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[at + i]); };
-    units += static_cast<char16_t>(width == 1   ? byte(0)
-                                   : big_endian ? byte(0) << 8 | byte(1)
-                                                : byte(1) << 8 | byte(0));
-  }
-  return Utf8FromUtf16(units) + (bytes.size() > kMaxValueLength * width ? "..." : "");
+  return JavaText(bytes,
+                  width == 1   ? TextCoding::kLatin1
+                  : big_endian ? TextCoding::kBigEndian
+                               : TextCoding::kLittleEndian,
+                  kMaxValueLength) +
+         (bytes.size() > kMaxValueLength * width ? "..." : "");
 }
 
 std::vector<Identifier> Identify(const LiveObjects& live, Node node) {

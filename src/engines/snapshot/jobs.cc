@@ -44,13 +44,14 @@ bool IsDaemon(const hotspot::HeapReader& heap, Node thread) {
 
 Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell_of_unbuilt, Budget& budget) {
   return {[&query, subjects, tell_of_unbuilt, &budget](Snapshot& snapshot) {
-    if (tell_of_unbuilt) TellOfUnbuiltObjects(snapshot);
-    std::vector<Node> nodes;
-    nodes.reserve(subjects.size());
-    for (jobject subject : subjects) nodes.push_back(snapshot.heap.NodeOfHandle(subject));
-    HelperHost host(snapshot, budget);
-    Analyse(SourceOf(snapshot.heap, true), query, host, nodes);
-  }};
+            if (tell_of_unbuilt) TellOfUnbuiltObjects(snapshot);
+            std::vector<Node> nodes;
+            nodes.reserve(subjects.size());
+            for (jobject subject : subjects) nodes.push_back(snapshot.heap.NodeOfHandle(subject));
+            HelperHost host(snapshot, budget);
+            Analyse(SourceOf(snapshot.heap, true), query, host, nodes);
+          },
+          true, query.dump ? std::vector{query.dump->descriptor} : std::vector<int>()};
 }
 
 Job ScanJob(const Query& query, Budget& budget) {

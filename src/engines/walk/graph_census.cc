@@ -1,5 +1,6 @@
 #include "engines/walk/graph_census.h"
 
+#include "analysis/stored_source.h"
 #include "base/failure.h"
 #include "driver/driver.h"
 #include "engines/walk/graph_capture.h"
@@ -46,7 +47,7 @@ Attempt GraphCensus(Jvm jvm, const Query& query, std::span<void* const> handles,
     } catch (const AddressesUnusable&) {
       capture(nullptr);
     }
-    attempt = AnalyseHere(graph, query, subjects, budget, gauge);
+    attempt = AnalyseHere(*SourceOfStored(graph), query, subjects, budget, gauge);
   });
   if (!status.ok()) attempt.status = status;
   ReturnFreedMemory();  // The JVM's tag map came from malloc.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/requests/desk.h"
+#include "output/spare_file.h"
+
+namespace heapcensus::agent {
+
+/// One heap dump, from the opening of its file until that is in place. Its calls throw a Failure.
+class DumpOrder {
+ public:
+  /// The dump goes to the request's file, or else to `pipe`, which a caller has passed on its socket.
+  DumpOrder(Desk& desk, const Request& request, int pipe);
+
+  /// Has that inquiry write the dump too. This must outlive it.
+  void AddTo(Query& query) const;
+  /// Throws unless the dump is whole. Returns what to tell.
+  std::string Finish(const Answer& answer);
+
+ private:
+  bool values_;
+  std::string name_ = "the caller's pipe";
+  std::optional<SpareFile> file_;
+  int descriptor_;
+};
+
+/// Throws unless the request names a place that can take a dump.
+void RequireDumpFile(const Request& request);
+
+}  // namespace heapcensus::agent
