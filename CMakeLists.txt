@@ -35,12 +35,13 @@ find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(UTF8CPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 include(cmake/Jdk.cmake)
 
 # What the project's own targets compile with.
 add_library(heapcensus_internal INTERFACE)
 target_include_directories(heapcensus_internal INTERFACE include src .)
-target_include_directories(heapcensus_internal SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
+target_include_directories(heapcensus_internal SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(heapcensus_internal INTERFACE HEAPCENSUS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heapcensus_internal INTERFACE
   nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,6 +3,8 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <cctype>
+#include <span>
 
 #include "base/failure.h"
 #include "base/text.h"
@@ -36,7 +38,9 @@ class LongOptions {
   LongOptions() {
     for (const char* name : {"help", "version", "manual"}) names_.emplace_back(name, no_argument);
     for (const OptionSpec& spec : Options()) {
-      names_.emplace_back(spec.name, spec.is_switch() ? no_argument : required_argument);
+      names_.emplace_back(spec.name, spec.is_switch()       ? no_argument
+                                     : spec.may_stand_alone ? optional_argument
+                                                            : required_argument);
       if (spec.is_switch()) names_.emplace_back(fmt::format("no-{}", spec.name), no_argument);
     }
     for (const auto& [name, argument] : names_)
@@ -50,6 +54,15 @@ class LongOptions {
   std::vector<std::pair<std::string, int>> names_;
   std::vector<option> table_;
 };
+
+/// Whether the first of the words after `--track` is its size, and not the JVM.
+bool IsValue(std::span<char*> words) {
+  if (words.empty()) return false;
+  const std::string_view word = words[0];
+  if (word.find_first_not_of("0123456789") == std::string_view::npos)
+    return words.size() > 1 && words[1][0] != '-';
+  return Lowercase(word) == "none" || std::isdigit(static_cast<unsigned char>(word[0])) != 0;
+}
 
 void TakeCommand(Arguments& arguments) {
   if (!arguments.command.empty() || arguments.operands.empty()) return;
@@ -95,6 +108,9 @@ Arguments ParseArguments(int count, char** words) {
     } else if (name == "help" || name == "version" || name == "manual") {
       arguments.command = name;
     } else {
+      if (found == kLongOption && long_options.data()[index].has_arg == optional_argument &&
+          optarg == nullptr && IsValue({words + optind, words + count}))
+        optarg = words[optind++];
       const bool is_dash = name == "file" && std::string_view(optarg) == "-";
       arguments.options.push_back(
           {name, optarg == nullptr ? std::nullopt : std::optional<std::string>(is_dash ? "stdout" : optarg)});

@@ -48,6 +48,8 @@ std::vector<Topic> Topics() {
             {"heapcensus diff a.json b.json", "what grew"},
             {"heapcensus dump -f heap.hprof.gz 4242", "a heap dump, without the pause"},
             {"heapcensus suspects heap.hprof.gz", "name the leak in any heap dump"},
+            {"heapcensus waste 4242", "what could be freed without a leak"},
+            {"heapcensus --track 4242", "from now on, reports name the allocating line"},
             {"heapcensus --oom --threshold 85% 4242", "report in the JVM's log when its heap fills"}}},
           commands,
           OptionsTopic(),

@@ -59,6 +59,8 @@ std::string PathOf(const Request& request, std::int64_t pid) {
 }
 
 void CheckFile(const Request& request, std::int64_t pid) {
+  if (FormatOf(request) == Format::kPprof && NamesStream(request) && isatty(STDOUT_FILENO) == 1)
+    throw Failure(StatusCode::kBadRequest, "pprof is not for a terminal; add -f heap.pprof");
   const std::string path = PathOf(request, pid);
   struct stat file {};
   if (stat(path.c_str(), &file) != 0 || !S_ISFIFO(file.st_mode)) Open(request, path);

@@ -3,7 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 
-BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev zlib1g-dev)
+BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev libxxhash-dev zlib1g-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev libh2-java binutils ccache junit4 netcat-openbsd man-db
   libtomcat10-java libcaffeine-java libjetty9-java libactivemq-java visualvm)

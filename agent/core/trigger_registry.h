@@ -33,7 +33,7 @@ class ArmedRequest {
   std::shared_ptr<const Baseline> last_;
 };
 
-enum class Slot { kQuit, kUsr1, kOom, kThreshold, kInterval, kExit, kHooks, kOomDump };
+enum class Slot { kQuit, kUsr1, kOom, kThreshold, kInterval, kExit, kHooks, kOomDump, kTrack };
 
 /// Which request each trigger runs.
 class TriggerRegistry {
@@ -61,7 +61,7 @@ class TriggerRegistry {
 
   std::recursive_mutex changing_;
   mutable std::mutex mutex_;
-  std::array<Entry, 8> slots_;
+  std::array<Entry, 9> slots_;
 };
 
 }  // namespace heapcensus::agent

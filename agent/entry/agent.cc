@@ -84,6 +84,7 @@ void Agent::Launch(const std::string& text) {
 void Agent::OnStart() {
   for (const std::shared_ptr<ArmedRequest>& armed : std::exchange(launched_, {})) {
     Diagnosed([&] { ArmTriggers(armed); });
+    if (armed->request->track_bytes) Diagnosed([&] { sampler_.Arm(armed, true); });
     if (const auto& socket = armed->request->socket) Diagnosed([&] { control_.OpenSocket(*socket); });
   }
   control_.StandBy();
@@ -102,7 +103,9 @@ std::vector<Report> Agent::Serve(const Request& request, const std::string& text
   if (ArmsAnything(request)) ThrowIfFailed(CheckDestination(request));
   if (request.threshold) threshold_.Check(*request.threshold);
   if (request.socket) control_.OpenSocket(*request.socket);
-  ArmTriggers(std::make_shared<ArmedRequest>(request, text));
+  const auto armed = std::make_shared<ArmedRequest>(request, text);
+  if (request.track_bytes) sampler_.Arm(armed, false);
+  ArmTriggers(armed);
   return {StatusReport(desk_, caller.trigger)};
 }
 

@@ -6,6 +6,7 @@
 
 #include "agent/entry/control.h"
 #include "agent/hooks/method_hooks.h"
+#include "agent/triggers/allocation_sampler.h"
 #include "agent/triggers/interval_trigger.h"
 #include "agent/triggers/oom_trigger.h"
 #include "agent/triggers/signal_trigger.h"
@@ -45,6 +46,7 @@ class Agent {
   OutOfMemoryTrigger out_of_memory_{vm_, inspector_, desk_};
   ThresholdTrigger threshold_{vm_, desk_};
   IntervalTrigger interval_{desk_};
+  AllocationSampler sampler_{vm_, desk_};
   MethodHooks hooks_{vm_, desk_};
   Control control_;
   jvmtiEnv* life_events_ = nullptr;

@@ -70,7 +70,8 @@ std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller
     reports.push_back(
         request.command == Command::kDump
             ? Dump(desk, request, caller, cancellation)
-            : desk.inquirer.Inquire({QueryOf(request, caller.trigger), caller.trigger}, cancellation).report);
+            : desk.inquirer.Inquire({desk.QueryFor(request, caller.trigger), caller.trigger}, cancellation)
+                  .report);
   }
   if (!reports[0].message.empty()) {
     // No report, so it stays out of the files that hold reports.
@@ -108,6 +109,7 @@ Report StatusReport(const Desk& desk, Trigger trigger) {
   Report report = Message(desk, Command::kStatus, trigger, "");
   report.state = desk.records.State();
   report.state->armed = desk.triggers.List();
+  report.state->tracking = desk.samples.State();
   return report;
 }
 

@@ -5,6 +5,7 @@
 
 #include "agent/core/delivery.h"
 #include "agent/core/records.h"
+#include "agent/core/sample_book.h"
 #include "agent/core/trigger_registry.h"
 #include "agent/core/worker.h"
 #include "driver/inquirer.h"
@@ -28,11 +29,22 @@ struct Desk {
     return entries.size();
   }
 
+  /// With the samples, if allocations are tracked and the report has a use for them.
+  Query QueryFor(const Request& request, Trigger trigger) const {
+    Query query = QueryOf(request, trigger);
+    const Command command = request.command;
+    if (query.wants_suspects || command == Command::kSuspects || command == Command::kPaths ||
+        command == Command::kObjects || command == Command::kSites)
+      query.tracking = samples.Lend();
+    return query;
+  }
+
   Inquirer& inquirer;
   /// Cancelled when the JVM is about to end. Only its last reports, at exit and out of memory, go on.
   Cancellation routine{&inquirer.stopping()};
   TriggerRegistry triggers;
   Records records;
+  SampleBook samples;
   Delivery delivery;
   Worker worker{routine};
 };

@@ -55,7 +55,7 @@ void OrderDump(Desk& desk, Occasion& occasion) {
     Diagnosed([&] { occasion.dump = std::make_shared<DumpOrder>(desk, *armed->request, -1); });
 }
 
-Inquiry InquiryFor(const Request& request, const Occasion& occasion) {
+Inquiry InquiryFor(const Desk& desk, const Request& request, const Occasion& occasion) {
   Request asked = request;
   const bool oom = occasion.trigger == Trigger::kOom;
   if (oom && !CountsHeap(asked) && asked.command != Command::kThreads) asked.command = Command::kHistogram;
@@ -68,7 +68,7 @@ Inquiry InquiryFor(const Request& request, const Occasion& occasion) {
   asked.timeout = std::min(request.timeout, occasion.timeout.value_or(request.timeout));
   // The default protects a service that will go on.
   if (occasion.ends_jvm && !request.max_pause) asked.max_pause = request.timeout;
-  Inquiry inquiry{QueryOf(asked, occasion.trigger), occasion.trigger, occasion.subjects, oom,
+  Inquiry inquiry{desk.QueryFor(asked, occasion.trigger), occasion.trigger, occasion.subjects, oom,
                   occasion.failing_thread};
   inquiry.query.wants_all_rows = true;
   if (occasion.dump) occasion.dump->AddTo(inquiry.query);
@@ -110,8 +110,8 @@ std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occa
   const std::lock_guard turn(desk.inquirer.turn());
   if (IsLastWord(occasion.trigger)) Diagnosed([&] { desk.FlushCache(); });
   const Status status = Guarded([&] {
-    baseline =
-        Conclude(desk, armed, occasion, desk.inquirer.Inquire(InquiryFor(request, occasion), cancellation));
+    baseline = Conclude(desk, armed, occasion,
+                        desk.inquirer.Inquire(InquiryFor(desk, request, occasion), cancellation));
   });
   if (!status.ok()) {
     desk.records.NoteFailure(request.command, occasion.trigger, status);

@@ -40,7 +40,7 @@ std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occa
 
 /// The two halves of Fire, for a caller that gets the answer in another way. The second makes no call into
 /// the JVM, unless `describe_locals` does.
-Inquiry InquiryFor(const Request& request, const Occasion& occasion);
+Inquiry InquiryFor(const Desk& desk, const Request& request, const Occasion& occasion);
 std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const Occasion& occasion,
                                          Answer answer);
 

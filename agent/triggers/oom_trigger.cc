@@ -184,7 +184,7 @@ void OutOfMemoryTrigger::ReportBeforeEnd(const JvmEnding& ending, Occasion occas
         ending.Perform();
       }).detach();
       inspector_.InquireWhileStopped(
-          InquiryFor(*armed->request, occasion), on_failing_thread, [&](Answer answer) {
+          InquiryFor(desk_, *armed->request, occasion), on_failing_thread, [&](Answer answer) {
             Diagnosed([&] { desk_.FlushCache(); });
             Diagnosed([&] { Conclude(desk_, *armed, occasion, std::move(answer)); });
             ending.Perform();

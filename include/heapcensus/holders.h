@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "heapcensus/sites.h"
+
 namespace heapcensus {
 
 // The parts of a report that say who holds the memory. docs/leaks.md defines them.
@@ -47,6 +49,7 @@ struct HeldPath {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   RootPath path;
+  std::optional<Allocated> allocated = {};
 };
 
 /// Objects by the shapes of their paths, most bytes first.
@@ -80,6 +83,7 @@ struct Suspect {
   std::optional<std::uint64_t> within = {};   ///< The number, from 1, of a suspect that retains this one.
   std::optional<std::uint64_t> native_bytes = {};  ///< For memory outside the heap: how much.
   std::vector<NamedValue> values = {};
+  std::optional<Allocated> allocated = {};
 };
 
 /// A node of the dominator tree, with like objects merged and small nodes left out.
@@ -100,6 +104,7 @@ struct ObjectRow {
   std::vector<Retainer> fields;          ///< The largest of those whose objects it alone holds.
   RootPath path;
   std::vector<NamedValue> values;
+  std::optional<Allocated> allocated = {};
 };
 
 /// What would go if one field were cleared in all the objects that have it.

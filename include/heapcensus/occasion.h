@@ -66,6 +66,15 @@ struct JournalRow {
   std::string result;
 };
 
+/// How allocations are being sampled.
+struct TrackingState {
+  std::uint64_t interval_bytes = 0;  ///< The mean distance between two samples, as asked for.
+  std::uint64_t thinning = 1;        ///< Only one in this many is kept, to stay within the limit on memory.
+  std::uint64_t samples = 0;         ///< In a report, those whose objects are live.
+  std::uint64_t running_ms = 0;
+  bool from_launch = false;
+};
+
 /// The answer to `status`.
 struct AgentState {
   std::vector<ArmedRow> armed;
@@ -73,6 +82,7 @@ struct AgentState {
   std::uint64_t cached_reports = 0;
   std::uint64_t cached_bytes = 0;
   std::vector<JournalRow> recent;  ///< Oldest first.
+  std::optional<TrackingState> tracking = {};
 };
 
 }  // namespace heapcensus

@@ -10,6 +10,7 @@
 #include "heapcensus/output.h"
 #include "heapcensus/request.h"
 #include "heapcensus/status.h"
+#include "heapcensus/waste.h"
 
 // docs/reports.md defines every figure. One that was not computed is an empty optional, never 0.
 // All text is UTF-8. Later releases add members; they remove and reorder none.
@@ -113,7 +114,11 @@ struct Census {
   std::vector<ClassRow> more_classes = {};  ///< The large ones among `rest`.
   std::optional<std::vector<ObjectRow>> objects = {};
   std::optional<ClassGroups> groups = {};
-  bool has_values = false;  ///< It shows some of the heap's contents.
+  bool has_values = false;                          ///< It shows some of the heap's contents.
+  std::optional<std::vector<WasteRow>> waste = {};  ///< Most bytes first.
+  std::optional<WasteTotals> waste_totals = {};
+  std::optional<TrackingState> tracking = {};
+  std::optional<Allocated> sites = {};  ///< For the whole heap, by whole stacks.
 };
 
 /// The JVM's memory when a report was started.

@@ -31,9 +31,11 @@ enum class Command {
   kDiff,
   kObjects,
   kTree,
-  kDump
+  kDump,
+  kWaste,
+  kSites
 };
-enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus };
+enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus, kPprof };
 enum class Sort { kSize, kRetained, kCount };
 enum class GroupBy { kClass, kPackage, kLoader };
 /// `kDump` is for reports on a heap dump, and cannot be asked for.
@@ -87,6 +89,7 @@ struct Request {
   double share_percent = 10;  ///< `share`.
   bool values = false;
   GroupBy group = GroupBy::kClass;
+  std::optional<std::uint64_t> track_bytes = {};  ///< `track`. 0 for `none`.
 };
 
 /// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.

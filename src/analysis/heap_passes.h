@@ -32,7 +32,7 @@ class HeapPasses final : public Passes {
                        const std::function<void(Node)>& visit) override {
     searches_.ForEachInstance(wanted, visit);
   }
-  std::vector<Tally> RetainedTogether(NodeSet members) override {
+  Retained RetainedTogether(NodeSet members) override {
     return searches_.RetainedTogether(std::move(members));
   }
 

@@ -39,7 +39,7 @@ class HeapSearches final : public Searches {
                  });
   }
 
-  std::vector<Tally> RetainedTogether(NodeSet members) override {
+  Retained RetainedTogether(NodeSet members) override {
     return heapcensus::RetainedTogether(live_, std::move(members));
   }
 

@@ -29,6 +29,12 @@ struct Link {
   auto operator<=>(const Link&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
+/// A reference as the source code has it, whichever object it lies in.
+struct FieldName {
+  std::string owner;  ///< The class; empty for a static field and for a method's local variables.
+  Link link;
+};
+
 /// What a class has to do with collections.
 enum class Role : std::uint8_t {
   kPlain,

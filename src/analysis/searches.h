@@ -10,6 +10,11 @@
 
 namespace heapcensus {
 
+struct Retained {
+  std::vector<Tally> by_class;
+  std::vector<Node> tracked;
+};
+
 /// The passes over a whole heap, for code that is not compiled for each kind of heap.
 class Searches {
  public:
@@ -20,8 +25,8 @@ class Searches {
   /// The live instances of the classes that `wanted` is true for, in no order and one call at a time.
   virtual void ForEachInstance(const std::function<bool(ClassId)>& wanted,
                                const std::function<void(Node)>& visit) = 0;
-  /// What would go if all of `members` went, by class.
-  virtual std::vector<Tally> RetainedTogether(NodeSet members) = 0;
+  /// What would go if all of `members` went.
+  virtual Retained RetainedTogether(NodeSet members) = 0;
 };
 
 }  // namespace heapcensus

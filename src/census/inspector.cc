@@ -170,6 +170,17 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
                   "until it is written",
                   survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
   }
+  if (request.command == Command::kSites && !inquiry.query.tracking)
+    throw Failure(StatusCode::kBadRequest,
+                  "sites needs allocations to be tracked; turn that on first with track:512k, and ask again "
+                  "when the heap has grown");
+  if (request.command == Command::kWaste && !abilities->Snapshots(request.engine)) {
+    throw Failure(StatusCode::kUnavailable,
+                  "waste needs the snapshot engine{}; write a dump with jcmd PID GC.heap_dump FILE, and run "
+                  "heapcensus waste FILE",
+                  survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
+  }
+
   FrameSearch search(jvm, *abilities, budget);
   WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
   std::optional<SnapshotSteps> snapshots;

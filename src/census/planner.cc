@@ -10,6 +10,7 @@ namespace heapcensus {
 void Planner::Run() {
   if (!inquiry_.query.request.shallow) {
     if (TrySnapshot()) return;
+    if (inquiry_.query.request.command == Command::kWaste) ThrowIfFailed(last_failure_);
     if (last_failure_.code() != StatusCode::kOverBudget && TryGraph()) return;
   }
   FinishShallow();

@@ -170,6 +170,9 @@ void DumpHeap::FindSizes() {
   if (are_addresses) model.alignment = 1U << index_->alignment_shift();
   if (are_addresses && id_bytes_ == 8) model = InferModel(model, layouts, distances);
   alignment_mask_ = model.alignment - 1;
+  model.offers_compact_headers = model.header == 12 && !model.pads_arrays;
+  model.offers_narrow_references = model.reference == 8 && outline_.file.size() < kMostNarrowHeapBytes;
+  model_ = model;
 
   const std::vector<std::uint64_t> sizes = InstanceSizes(model, layouts, distances);
   for (ClassId id = 0; id < ClassCount(); ++id) {

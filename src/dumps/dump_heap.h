@@ -57,6 +57,7 @@ class DumpHeap {
   DumpHeap(DumpHeap&&) = delete;
 
   const Outline& outline() const { return outline_; }
+  const ObjectModel& Model() const { return model_; }
 
   // The HeapGraph concept.
   Node NodeLimit() const { return index_->size() + 1; }
@@ -176,6 +177,7 @@ class DumpHeap {
   ClassId class_class_ = 0;
   std::vector<Class> classes_;
   std::vector<Shape> shapes_;
+  ObjectModel model_;
   std::uint64_t alignment_mask_ = 7;
   std::unordered_map<Node, std::uint64_t> own_bytes_;
   std::unordered_map<Node, ClassId> described_;

@@ -66,6 +66,9 @@ void KeepOnlyStacks(Report& report) {
 
 Answer AnalyseDump(std::string_view file, const std::string& name, Query query, const Progress& progress) {
   Request& request = query.request;
+  if (request.command == Command::kSites)
+    throw Failure(StatusCode::kBadRequest,
+                  "a dump does not tell where objects were allocated; sites needs a running JVM");
   const bool only_stacks = !CountsHeap(request);
   if (only_stacks) {
     request.sort = Sort::kRetained;

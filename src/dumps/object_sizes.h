@@ -6,27 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/class_layout.h"
+#include "graph/object_model.h"
 
 namespace heapcensus::dumps {
-
-struct ObjectModel {
-  unsigned header = 12;
-  unsigned reference = 4;
-  unsigned alignment = 8;
-  bool pads_arrays = true;   ///< Their elements start at a multiple of 8, as they do up to JDK 21.
-  bool fills_holes = false;  ///< Fields go into the gaps among those of superclasses, as they do from JDK 15.
-
-  std::uint64_t Aligned(std::uint64_t bytes) const { return (bytes + alignment - 1) / alignment * alignment; }
-  unsigned WidthOf(ValueType type) const {
-    return type == ValueType::kReference ? reference : heapcensus::WidthOf(type);
-  }
-  /// Where the elements start.
-  unsigned ArrayHeader(ValueType type) const {
-    return pads_arrays || WidthOf(type) == 8 ? (header + 4 + 7) / 8 * 8 : header + 4;
-  }
-  std::uint64_t InstanceBytes(const ClassLayout& layout) const;
-};
 
 /// What the distances tell.
 struct Distances {

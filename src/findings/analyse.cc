@@ -22,6 +22,7 @@
 #include "findings/route_text.h"
 #include "findings/thread_sizes.h"
 #include "findings/tree_text.h"
+#include "findings/waste_text.h"
 #include "request/grammar.h"
 
 namespace heapcensus {
@@ -43,16 +44,19 @@ class Analysis {
         host_(host),
         subjects_(std::move(subjects)),
         marks_(heap.Mark(host)),
+        origins_(query, subjects_, marks_),
         table_(query, heap.Classes(), marks_.by_class),
         to_do_(Steps()) {}
 
   void Run() {
-    const bool can_show_values = std::ranges::any_of(
-        to_do_, [](Step step) { return step == Step::kSuspects || step == Step::kObjects; });
+    const bool can_show_values = std::ranges::any_of(to_do_, [](Step step) {
+      return step == Step::kSuspects || step == Step::kObjects || step == Step::kWaste;
+    });
     found_.census.has_values = request_.values && can_show_values && heap_.HasValues();
     if (request_.values && can_show_values && !heap_.HasValues())
       found_.notes.emplace_back(
           "no values are shown: neither the jvmti engine nor a dump without values has any");
+    found_.census.tracking = origins_.State();
     Publish();
     if (to_do_.empty()) return;
     std::vector<Step> steps = to_do_;
@@ -74,7 +78,9 @@ class Analysis {
 
  private:
   std::unique_ptr<Passes> PassesFor(unsigned reader) const {
-    return heap_.PassesFor(reader, marks_, table_.classes(), host_);
+    std::unique_ptr<Passes> passes = heap_.PassesFor(reader, marks_, table_.classes(), host_);
+    passes->live().tracked = origins_.Nodes();
+    return passes;
   }
 
   std::vector<Step> Steps() {
@@ -97,7 +103,7 @@ class Analysis {
     const std::unique_ptr<Passes> passes = PassesFor(0);
     const std::optional<SuspectFacts> largest = FindLargestSuspect(passes->live(), *passes);
     if (!largest) return false;
-    KeepSuspects({*largest}, passes->live(), found_.census.has_values)(found_);
+    KeepSuspects({*largest}, passes->live(), origins_, found_.census.has_values)(found_);
     Publish();
     return true;
   }
@@ -135,6 +141,10 @@ class Analysis {
         return EstimateRetainedMemory(marks_);
       case Step::kReferrers:
         return EstimateReferrersMemory(marks_);
+      case Step::kWaste:
+        return few_paths + marks_.by_class.size() * kDumpBytesPerClass;
+      case Step::kSites:
+        return kDumpBufferBytes;
       case Step::kReachable:
         return marks_.live.ResidentBytes();
       case Step::kDump:
@@ -190,8 +200,9 @@ class Analysis {
       case Step::kSuspects:
         return FindSuspects(passes);
       case Step::kPaths:
-        return [paths = PathsOf(passes.RoutesToInstances(subject, request_.top), subject_name)](
-                   Findings& findings) { findings.census.paths = paths; };
+        return KeepPaths(live, passes.RoutesToInstances(subject, request_.top), subject_name, origins_);
+      case Step::kSites:
+        return [sites = origins_.OfHeap(live)](Findings& findings) { findings.census.sites = sites; };
       case Step::kLoaders: {
         LoaderTable loaders(live);
         return KeepLoaders(live, passes, loaders, passes.RetainedBy(loaders), request_.top);
@@ -201,13 +212,16 @@ class Analysis {
       case Step::kSubjectPaths:
         return KeepSubjectPaths(live, passes, subjects_);
       case Step::kObjects:
-        return KeepObjects(passes, subject, request_, found_.census.has_values);
+        return KeepObjects(passes, subject, request_, origins_, found_.census.has_values);
       case Step::kTree:
         return FindTree(passes, subject, subject_name);
       case Step::kThreadSizes:
         return [threads = FindThreadSizes(passes, ObjectsListed(request_))](Findings& findings) {
           findings.threads = threads;
         };
+      case Step::kWaste:
+        return KeepWaste(live, passes, request_,
+                         {host_.SpareBytes(), heap_.HasValues(), found_.census.has_values});
       case Step::kGroups: {
         ClassGrouping groups = table_.Grouping();
         return [this, bytes = passes.RetainedBy(groups)](Findings& /*findings*/) {
@@ -256,7 +270,7 @@ class Analysis {
 
   Keeper FindSuspects(Passes& passes) {
     const SuspectsFound found = passes.Suspects(grouping_, Limits());
-    return [this, suspects = KeepSuspects(found.suspects, passes.live(), found_.census.has_values),
+    return [this, suspects = KeepSuspects(found.suspects, passes.live(), origins_, found_.census.has_values),
             retainers = RetainersOf(found.tree, passes.live().labels, false)](Findings& findings) {
       suspects(findings);
       if (!findings.census.retainers) findings.census.retainers = retainers;
@@ -337,6 +351,7 @@ class Analysis {
   Host& host_;
   std::vector<Node> subjects_;
   const Marks marks_;
+  const Origins origins_;
   Grouping grouping_ = Grouping::kByLandmarks;
   Status refusal_;
 

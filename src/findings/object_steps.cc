@@ -14,22 +14,26 @@ namespace {
 // More would bury the rest of the report.
 constexpr std::uint32_t kBufferOwnersShown = 5;
 
-std::string FieldLabel(const FieldFacts& field) {
-  if (field.link.kind == LinkKind::kLocal)
-    return "local variables of " + (field.link.name.empty() ? "unknown methods" : field.link.name);
-  return field.link.kind == LinkKind::kField ? field.owner.name + '.' + field.link.name : TextOf(field.link);
-}
-
 }  // namespace
 
-Keeper KeepSuspects(std::vector<SuspectFacts> suspects, const LiveObjects& live, bool with_values) {
+Keeper KeepSuspects(std::vector<SuspectFacts> suspects, const LiveObjects& live, const Origins& origins,
+                    bool with_values) {
   std::vector<Suspect> described;
   described.reserve(suspects.size());
   for (SuspectFacts& facts : suspects) {
     if (with_values) AddValues(live, facts);
     described.push_back(SuspectOf(facts, live.total.bytes));
+    described.back().allocated = origins.Of(live, facts.tracked, facts.retained.bytes);
   }
   return [described](Findings& findings) { findings.census.suspects = described; };
+}
+
+Keeper KeepPaths(const LiveObjects& live, const Routes& routes, const std::string& class_name,
+                 const Origins& origins) {
+  Paths paths = PathsOf(routes, class_name);
+  for (std::size_t i = 0; i < paths.paths.size(); ++i)
+    paths.paths[i].allocated = origins.Of(live, routes.listed[i].tracked, routes.listed[i].bytes);
+  return [paths](Findings& findings) { findings.census.paths = paths; };
 }
 
 Keeper KeepNativeMemory(LiveObjects& live, Searches& searches, const Request& request) {
@@ -55,8 +59,8 @@ Keeper KeepFields(const std::optional<FieldsFound>& found) {
     sizes = {found->floor_bytes, {}};
     for (const FieldFacts& field : found->fields) {
       FieldRow& row =
-          sizes->rows.emplace_back(FieldRow{FieldLabel(field), field.owners, field.retained_bytes});
-      for (const std::size_t other : field.within) row.within.push_back(FieldLabel(found->fields[other]));
+          sizes->rows.emplace_back(FieldRow{TextOf(field.name), field.owners, field.retained_bytes});
+      for (const std::size_t other : field.within) row.within.push_back(TextOf(found->fields[other].name));
       if (field.route) row.path = PathOf(*field.route);
     }
   }
@@ -86,7 +90,7 @@ Keeper KeepSubjectPaths(LiveObjects& live, Searches& searches, const std::vector
 }
 
 Keeper KeepObjects(Passes& passes, const std::vector<bool>& subject, const Request& request,
-                   bool with_values) {
+                   const Origins& origins, bool with_values) {
   std::vector<ObjectRow> rows;
   for (const ObjectFacts& object :
        FindLargestObjects(passes, request.classes.empty() ? std::nullopt : std::optional(subject),
@@ -98,6 +102,7 @@ Keeper KeepObjects(Passes& passes, const std::vector<bool>& subject, const Reque
                                                  {},
                                                  PathOf(object.route),
                                                  ValuesOf(object.values)});
+    row.allocated = origins.Of(passes.live(), object.tracked, object.retained_bytes);
     for (const ObjectFacts::Field& field : object.fields)
       row.fields.push_back({TextOf(field.link), TextOf(field.type), 1, field.retained_bytes, {}});
   }
@@ -115,7 +120,7 @@ std::vector<std::vector<FieldUse>> HoldersOfClasses(Passes& passes) {
     const Link& link = live.labels.links[live.EdgeLabel(example, edge, kNoNode)];
     const std::string name = edge.kind == EdgeKind::kElement ? "elements of " + holder
                              : edge.kind == EdgeKind::kStack ? "local variables"
-                                                             : FieldLabel({{holder}, link, 0, 0, {}, {}});
+                                                             : TextOf(FieldName{holder, link});
     counts[target][name] += count;
   }
   for (ClassId id = 0; id < holders.size(); ++id) {

@@ -12,6 +12,7 @@
 #include "analysis/leaks/suspects.h"
 #include "analysis/passes.h"
 #include "findings/findings.h"
+#include "findings/origins.h"
 #include "findings/query.h"
 
 namespace heapcensus {
@@ -19,9 +20,12 @@ namespace heapcensus {
 /// Each returns what puts its result into the findings.
 using Keeper = std::function<void(Findings&)>;
 
-Keeper KeepSuspects(std::vector<SuspectFacts> suspects, const LiveObjects& live, bool with_values);
+Keeper KeepSuspects(std::vector<SuspectFacts> suspects, const LiveObjects& live, const Origins& origins,
+                    bool with_values);
 Keeper KeepObjects(Passes& passes, const std::vector<bool>& subject, const Request& request,
-                   bool with_values);
+                   const Origins& origins, bool with_values);
+Keeper KeepPaths(const LiveObjects& live, const Routes& routes, const std::string& class_name,
+                 const Origins& origins);
 Keeper KeepNativeMemory(LiveObjects& live, Searches& searches, const Request& request);
 Keeper KeepFields(const std::optional<FieldsFound>& found);
 Keeper KeepLoaders(LiveObjects& live, Searches& searches, const LoaderTable& table,

@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 
+#include "findings/tracking.h"
 #include "heapcensus/request.h"
 
 namespace heapcensus {
@@ -36,6 +37,8 @@ struct Query {
   /// How many rows the memory budget allows in a list of classes.
   std::uint64_t max_rows = std::numeric_limits<std::uint64_t>::max();
   std::optional<DumpStep> dump = {};
+  /// If allocations are tracked. An engine adds the samples' objects to the end of the subjects.
+  std::shared_ptr<const Tracking> tracking = {};
 };
 
 }  // namespace heapcensus

@@ -37,6 +37,12 @@ std::string TextOf(const Link& link) {
 
 std::string TextOf(const Type& type) { return type.is_class_object ? "class " + type.name : type.name; }
 
+std::string TextOf(const FieldName& field) {
+  if (field.link.kind == LinkKind::kLocal)
+    return "local variables of " + (field.link.name.empty() ? "unknown methods" : field.link.name);
+  return field.link.kind == LinkKind::kField ? field.owner + '.' + field.link.name : TextOf(field.link);
+}
+
 std::string TextOf(Origin origin) {
   constexpr std::array kRootKinds{"thread", "jni_global", "boot_loader", "monitor", "jvm"};
   if (origin.kind == Origin::Kind::kRoot) return kRootKinds.at(static_cast<std::size_t>(origin.root));

@@ -15,6 +15,8 @@ std::string TextOf(const Link& link);
 /// `Shop`, or `class Shop` for its Class object.
 std::string TextOf(const Type& type);
 
+/// `com.acme.Tenant.pending`, `static Shop.ORDERS`, `local variables of Shop.main`
+std::string TextOf(const FieldName& field);
 /// As a RootRow's `kind`.
 std::string TextOf(Origin origin);
 

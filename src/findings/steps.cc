@@ -7,7 +7,7 @@
 namespace heapcensus {
 namespace {
 
-constexpr std::array<StepSpec, 16> kSteps{{
+constexpr std::array<StepSpec, 18> kSteps{{
     {Step::kSuspects, "suspects", "finding suspects", Reads::kObjects, true},
     {Step::kPaths, "paths", "finding paths", Reads::kObjects, true},
     {Step::kLoaders, "loaders", "finding loaders' retained sizes", Reads::kObjects, true},
@@ -16,6 +16,8 @@ constexpr std::array<StepSpec, 16> kSteps{{
     {Step::kObjects, "the objects", "finding dominators", Reads::kObjects, true},
     {Step::kTree, "the retainers", "finding the tree of retainers", Reads::kObjects, true},
     {Step::kThreadSizes, "the threads", "finding dominators", Reads::kObjects, true},
+    {Step::kWaste, "the findings on waste", "finding waste", Reads::kArrayContentsToo, true},
+    {Step::kSites, "the allocation sites", "listing sites", Reads::kObjects, true},
     {Step::kGroups, "the groups' retained sizes", "finding retained sizes", Reads::kObjects, true},
     {Step::kRetained, "retained sizes", "finding retained sizes", Reads::kObjects, false},
     {Step::kReferrers, "referrers", "finding referrers", Reads::kObjects, false},
@@ -45,6 +47,10 @@ std::set<Step> StepsOf(Command command) {
       return {Step::kObjects};
     case Command::kTree:
       return {Step::kTree};
+    case Command::kWaste:
+      return {Step::kWaste};
+    case Command::kSites:
+      return {Step::kSites};
     case Command::kThreads:
       return {Step::kThreadSizes};
     default:

@@ -19,6 +19,8 @@ enum class Step {
   kObjects,
   kTree,
   kThreadSizes,
+  kWaste,
+  kSites,
   kGroups,
   kRetained,
   kReferrers,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/heap_graph.h"
+#include "graph/object_model.h"
 
 namespace heapcensus {
 
@@ -26,6 +27,8 @@ class ObjectReader {
 
   /// For a heap that is no JVM's memory, any number that tells objects apart.
   virtual std::uint64_t AddressOf(Node node) const = 0;
+  virtual std::optional<ObjectModel> Model() const = 0;
+
   virtual ClassId ClassOf(Node node) const = 0;
   virtual std::uint64_t BytesOf(Node node) const = 0;
   virtual bool IsClassObject(Node node) const = 0;
@@ -55,6 +58,11 @@ class ReaderOf final : public ObjectReader {
     if constexpr (requires { heap_.AddressOf(node); }) return heap_.AddressOf(node);
     return node + 1;
   }
+  std::optional<ObjectModel> Model() const override {
+    if constexpr (requires { heap_.Model(); }) return heap_.Model();
+    return std::nullopt;
+  }
+
   ClassId ClassOf(Node node) const override { return heap_.Read(node).class_id; }
   std::uint64_t BytesOf(Node node) const override { return heap_.Read(node).bytes; }
   bool IsClassObject(Node node) const override { return heap_.IsClassObject(heap_.Read(node)); }

@@ -50,6 +50,7 @@ class HeapReader {
   Address AddressOf(Node node) const { return layout_.heap.begin + (node << layout_.alignment_shift); }
 
   const References& references() const { return layout_.references; }
+  const ObjectModel& Model() const { return layout_.model; }
   const Metadata& metadata() const { return tables_->metadata; }
   Address Klass(const Object& object) const { return tables_->shapes.Klass(object.class_id); }
   ClassId Number(Address klass) const { return tables_->shapes.Number(klass); }

@@ -47,6 +47,14 @@ ObjectLayout ReadObjectLayout(const VmStructs& vm) {
         {"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"}));
   }
   ReadHeaders(vm, layout);
+  layout.model = {
+      static_cast<unsigned>(layout.array_length),
+      layout.references.field_bytes(),
+      1U << layout.alignment_shift,
+      vm.Jdk() < 23,
+      vm.Jdk() >= 15,
+      vm.Jdk() >= 25 && !layout.compact_headers,
+      !layout.references.narrow && !vm.IsOn("UseZGC") && layout.heap.bytes() < kMostNarrowHeapBytes};
 
   layout.mirror_klass = LoadUnsigned(vm.Get({"java_lang_Class::_klass_offset"}));
   layout.mirror_words = LoadUnsigned(vm.Get({"java_lang_Class::_oop_size_offset"}));

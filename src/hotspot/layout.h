@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/object_model.h"
 #include "hotspot/memory.h"
 #include "hotspot/references.h"
 #include "hotspot/vm_structs.h"
@@ -12,6 +13,7 @@ struct ObjectLayout {
   unsigned alignment_shift = 3;
   bool compact_headers = false;
   References references;
+  ObjectModel model;
 
   // An object's class key is `word at class_word >> class_word_shift & class_mask`.
   Address class_word = 0;

@@ -221,8 +221,11 @@ class DumpWriter {
       statics.emplace_back(strings_.at('<' + name + '>'), ValueType::kReference, IdOf(to));
     };
     if (is_loaded) {
+      // Analysers learn the sizes of objects from the constants of Unsafe.
+      const bool is_kept = values_ || layout.lineage[0] == "sun.misc.Unsafe" ||
+                           layout.lineage[0] == "jdk.internal.misc.Unsafe";
       for (const FieldSpec& field : layout.statics)
-        statics.emplace_back(strings_.at(field.name), field.type, ValueOf(object, field, values_));
+        statics.emplace_back(strings_.at(field.name), field.type, ValueOf(object, field, is_kept));
       heap_.ForEachEdge(object, [&](Node to, Edge edge) {
         if (edge.kind != EdgeKind::kStaticField && to != loader)
           add_hidden(edge.kind == EdgeKind::kField ? heap_.FieldName(object, edge) : "kept by the JVM", to);

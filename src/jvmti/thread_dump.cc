@@ -21,27 +21,6 @@ ThreadStacks::Identity Identify(JNIEnv& jni, jvmtiEnv& env, jthread thread) {
   return {Utf8FromModifiedUtf8(name.data(), kMaxNameLength), info.is_daemon == JNI_TRUE};
 }
 
-StackFrame DescribeFrame(JNIEnv& jni, jvmtiEnv& env, const jvmtiFrameInfo& at) {
-  StackFrame described{MethodName(jni, env, at.method), "", std::nullopt, at.location < 0};
-  if (described.method.empty()) return described;
-  const LocalFrame frame(jni);
-  jclass type = nullptr;
-  Check(env.GetMethodDeclaringClass(at.method, &type), "GetMethodDeclaringClass");
-  described.file = SourceFileName(env, type);
-  if (described.native) return described;
-  VmBuffer<jvmtiLineNumberEntry> lines(env);
-  const jvmtiError error = env.GetLineNumberTable(at.method, lines.OutCount(), lines.Out());
-  if (error == JVMTI_ERROR_ABSENT_INFORMATION) return described;
-  Check(error, "GetLineNumberTable");
-  jlocation best = -1;  // The table is in no order.
-  for (const jvmtiLineNumberEntry& entry : lines.items()) {
-    if (entry.start_location > at.location || entry.start_location < best) continue;
-    best = entry.start_location;
-    described.line = entry.line_number;
-  }
-  return described;
-}
-
 }  // namespace
 
 void DumpThreads(Jvm jvm, jthread failing, double share, Budget& budget, Report& report) {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "report/formats.h"
-#include "report/phrases.h"
+#include "report/stacks.h"
 
 namespace heapcensus {
 namespace {
@@ -14,31 +14,15 @@ std::string FrameName(std::string_view name) {
   return frame;
 }
 
-void AddStacks(const Retainer& node, const std::string& stack, std::string& out) {
-  std::uint64_t own_bytes = node.bytes;
-  for (const Retainer& child : node.children) own_bytes -= std::min(own_bytes, child.bytes);
-  if (own_bytes > 0) out += fmt::format("{} {}\n", stack.empty() ? "(small objects)" : stack, own_bytes);
-  for (const Retainer& child : node.children) {
-    const std::string frame = FrameName(child.field.empty() ? child.name : child.field + ": " + child.name);
-    AddStacks(child, fmt::format("{}{}{}", stack, stack.empty() ? "" : ";", frame), out);
-  }
-}
-
 }  // namespace
 
 std::string FormatCollapsed(const Report& report) {
-  const Census& census = report.census;
   std::string out;
-  if (census.retainers) {
-    AddStacks(*census.retainers, "", out);
-    return out;
-  }
-  std::uint64_t rest = census.totals.bytes;
-  for (const ClassRow& row : census.classes) {
-    out += fmt::format("{} {}\n", FrameName(ClassLabel(row.name, row.loader)), row.bytes);
-    rest -= std::min(rest, row.bytes);
-  }
-  return rest == 0 ? out : out + fmt::format("(other classes) {}\n", rest);
+  ForEachStack(report.census, [&](const std::vector<StackLine>& stack, std::uint64_t bytes) {
+    for (const StackLine& line : stack) out += FrameName(line.text) + (&line == &stack.back() ? ' ' : ';');
+    out += fmt::format("{}\n", bytes);
+  });
+  return out;
 }
 
 }  // namespace heapcensus

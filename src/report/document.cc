@@ -118,6 +118,7 @@ Section StateSection(const AgentState& state) {
     blocks.emplace_back(
         Line{fmt::format("{:<14} {}", row.trigger, row.request.empty() ? "histogram" : row.request)});
   }
+  if (state.tracking) blocks.emplace_back(Heading{"Tracking: " + TrackingText(*state.tracking)});
   if (!state.socket.empty()) blocks.emplace_back(Heading{"Socket: " + state.socket});
   blocks.emplace_back(Heading{fmt::format("Cache: {}, {}", Counted(state.cached_reports, "report", "reports"),
                                           ReadableBytes(state.cached_bytes))});
@@ -169,6 +170,7 @@ std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
                    fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
                                NameOf(report.engine), ReadableTime(Millis(report.elapsed_ms)), memory)});
   }
+  if (report.census.tracking) facts.push_back({"Tracking", TrackingText(*report.census.tracking)});
   if (report.census.has_values)
     facts.push_back({"Values",
                      "this report shows some of the heap's contents, so take care with whom you share it",
@@ -192,6 +194,9 @@ std::vector<Section> SectionsOf(const Report& report, Spelling spelling, Medium 
   if (census.suspects) sections.push_back(SuspectsSection(census, spelling));
   if (census.loaders) sections.push_back(LoadersSection(*census.loaders, total, spelling));
   if (report.growth) sections.push_back(GrowthSection(*report.growth));
+  if (census.waste && census.waste_totals)
+    sections.push_back(WasteSection(*census.waste, *census.waste_totals, total, spelling));
+  if (census.sites) sections.push_back(SitesSection(*census.sites, total));
   if (census.objects) sections.push_back(ObjectsSection(*census.objects, total));
   if (census.retainers && report.command == Command::kTree && medium == Medium::kText)
     sections.push_back(TreeSection(*census.retainers, total));

@@ -43,7 +43,13 @@ struct Line {
   unsigned indent = 1;
 };
 
-using Block = std::variant<Heading, Line, Table, RootPath>;
+/// Lines that a page shows on a click, and the text leaves out.
+struct Details {
+  std::string title;
+  std::vector<std::string> lines;
+};
+
+using Block = std::variant<Heading, Line, Table, RootPath, Details>;
 
 struct Section {
   std::string id;     ///< The JSON key that it shows.
@@ -78,6 +84,12 @@ Section ThreadsSection(const std::vector<ThreadRow>& threads, bool grouped);
 // The sections on who holds the memory.
 Section SuspectsSection(const Census& census, Spelling spelling);
 Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t total_bytes);
+Section WasteSection(const std::vector<WasteRow>& rows, const WasteTotals& totals, std::uint64_t total_bytes,
+                     Spelling spelling);
+Section SitesSection(const Allocated& sites, std::uint64_t total_bytes);
+/// Where a finding was allocated, if that is known.
+void AddAllocated(const std::optional<Allocated>& allocated, Section& section);
+std::string TrackingText(const TrackingState& state);
 Section TreeSection(const Retainer& tree, std::uint64_t total_bytes);
 Section GroupsSection(const ClassGroups& groups, std::uint64_t total_bytes, Spelling spelling);
 Section ThreadSizesSection(const std::vector<ThreadRow>& threads, std::uint64_t total_bytes);

@@ -20,6 +20,7 @@ std::string FormatText(const RootPath& path);
 std::string FormatJson(const Report& report, Display display = Display::kFile);
 std::string FormatHtml(const Report& report, Spelling spelling = Spelling::kRequest);
 std::string FormatCollapsed(const Report& report);
+std::string FormatPprof(const Report& report);
 std::string FormatPrometheus(const Report& report);
 
 /// Reads what FormatJson wrote, in this release or an earlier one. Throws a Failure.

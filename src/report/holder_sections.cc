@@ -74,6 +74,7 @@ void AddPaths(Section& section, const Paths& paths, std::string_view one, std::s
     section.blocks.emplace_back(
         Heading{fmt::format("Path {}: {} ({}) in {}", i + 1, ReadableBytes(held.bytes),
                             Share(held.bytes, paths.bytes), Counted(held.count, one, many))});
+    AddAllocated(held.allocated, section);
     section.blocks.emplace_back(held.path);
     count -= held.count;
     bytes -= held.bytes;
@@ -125,6 +126,7 @@ Section SuspectsSection(const Census& census, Spelling spelling) {
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     const Suspect& suspect = suspects[i];
     section.blocks.emplace_back(Heading{VerdictText(suspect, i), Tone::kAlarm});
+    AddAllocated(suspect.allocated, section);
     section.blocks.emplace_back(suspect.path);
     for (const RootPath& other : suspect.other_paths)
       section.blocks.insert(section.blocks.end(), {Line{"Also held by:"}, other});

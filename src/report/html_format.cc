@@ -11,6 +11,7 @@
 #include "report/formats.h"
 #include "report/page_assets.h"
 #include "report/phrases.h"
+#include "report/stacks.h"
 
 namespace heapcensus {
 namespace {
@@ -106,6 +107,11 @@ struct BlockWriter {
     out += fmt::format("<p{}>{}</p>\n", line.indent > 1 ? " class=frame" : "", Escaped(line.text));
   }
   void operator()(const Table& table) const { TableWriter(table, out).Write(); }
+  void operator()(const Details& details) const {
+    out += fmt::format("<details><summary>{}</summary><pre>{}</pre></details>\n", Escaped(details.title),
+                       EscapedLines(details.lines, "\n"));
+  }
+
   void operator()(const RootPath& path) const {
     out += "<ol class=path>\n";
     for (const PathLine& line : LinesOf(path))
@@ -151,17 +157,20 @@ void WriteRetainer(const Retainer& node, std::string& out) {
 }
 
 struct Flame {
-  const Retainer* tree;
+  std::optional<Retainer> tree;
   std::string_view title;
   std::string_view meaning;
 };
 
 Flame FlameOf(const Report& report) {
+  if (report.census.sites)
+    return {TreeOfSites(*report.census.sites), "Where it was allocated",
+            "Each bar is a call, as wide as the live objects that were allocated within it."};
   if (report.census.retainers)
-    return {&*report.census.retainers, "Who retains what", "Each bar keeps alive all that hangs below it."};
+    return {report.census.retainers, "Who retains what", "Each bar keeps alive all that hangs below it."};
   if (report.growth && report.growth->tree)
-    return {&*report.growth->tree, "What grew", "Each bar is as wide as the growth of what it keeps alive."};
-  return {nullptr, "", ""};
+    return {report.growth->tree, "What grew", "Each bar is as wide as the growth of what it keeps alive."};
+  return {std::nullopt, "", ""};
 }
 
 std::string TabOf(std::string_view id, std::string_view name) {
@@ -176,17 +185,18 @@ std::string FormatHtml(const Report& report, Spelling spelling) {
   std::string body;
   Flame flame = FlameOf(report);
   const auto write_flame = [&] {
-    if (flame.tree == nullptr) return;
+    if (!flame.tree) return;
     tabs += TabOf("retainers", flame.title);
     body += fmt::format(
         "<section id=retainers><h2>{}</h2>\n<p>{} Click a bar to zoom in. Escape zooms out.</p>\n<ul "
         "id=tree>",
         flame.title, flame.meaning);
-    WriteRetainer(*std::exchange(flame.tree, nullptr), body);
+    WriteRetainer(*std::exchange(flame.tree, std::nullopt), body);
     body += "</ul></section>\n";
   };
   for (const Section& section : SectionsOf(report, spelling, Medium::kPage)) {
-    if (section.id == "classes" || (section.id == "growth" && !report.has_census)) write_flame();
+    if (section.id == "classes" || section.id == "sites" || (section.id == "growth" && !report.has_census))
+      write_flame();
     tabs += TabOf(section.id, section.id);
     WriteSection(section, body);
   }

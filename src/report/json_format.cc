@@ -85,6 +85,10 @@ void CensusKeys(auto& a, auto& census) {
   a.Maybe("more_classes", census.more_classes);
   a("objects", census.objects);
   a("groups", census.groups);
+  a("tracking", census.tracking);
+  a("sites", census.sites);
+  a("waste", census.waste);
+  a("waste_totals", census.waste_totals);
   a.Maybe("has_values", census.has_values);
 }
 

@@ -72,6 +72,33 @@ void Keys(auto& a, RootRow& root) {
   a.Maybe("thread", root.thread);
 }
 
+void Keys(auto& a, TrackingState& state) {
+  a("interval_bytes", state.interval_bytes);
+  a("thinning", state.thinning);
+  a("samples", state.samples);
+  a("running_ms", state.running_ms);
+  a("from_launch", state.from_launch);
+}
+
+void Keys(auto& a, Site& site) {
+  a("at", site.at);
+  a("class", site.class_name);
+  a("bytes", site.bytes);
+  a("samples", site.samples);
+  a("oldest_ms", site.oldest_ms);
+  a("newest_ms", site.newest_ms);
+  a("arriving", site.is_arriving);
+  a("stack", site.stack);
+}
+
+void Keys(auto& a, Allocated& allocated) {
+  a("summary", allocated.summary);
+  a("bytes", allocated.bytes);
+  a("samples", allocated.samples);
+  a("older_bytes", allocated.older_bytes);
+  a("sites", allocated.sites);
+}
+
 void Keys(auto& a, PathStep& step) {
   a.Maybe("field", step.field);
   a("name", step.name);
@@ -94,6 +121,7 @@ void Keys(auto& a, HeldPath& held) {
   a("count", held.count);
   a("bytes", held.bytes);
   a("path", held.path);
+  a("allocated", held.allocated);
 }
 
 void Keys(auto& a, Paths& paths) {
@@ -125,6 +153,7 @@ void Keys(auto& a, Suspect& suspect) {
   a("within", suspect.within);
   a("native_bytes", suspect.native_bytes);
   a.Maybe("values", suspect.values);
+  a("allocated", suspect.allocated);
 }
 
 void Keys(auto& a, FieldRow& row) {
@@ -165,6 +194,28 @@ void Keys(auto& a, ObjectRow& row) {
   a("fields", row.fields);
   a("path", row.path);
   a.Maybe("values", row.values);
+  a("allocated", row.allocated);
+}
+
+void Keys(auto& a, WasteRow& row) {
+  a("kind", row.kind);
+  a("field", row.field);
+  a("class", row.class_name);
+  a.Maybe("inside", row.inside);
+  a("count", row.count);
+  a("examined", row.examined);
+  a("bytes", row.bytes);
+  a("summary", row.summary);
+  a("remedy", row.remedy);
+  a("path", row.path);
+  a.Maybe("values", row.values);
+}
+
+void Keys(auto& a, WasteTotals& totals) {
+  a("findings", totals.findings);
+  a("bytes", totals.bytes);
+  a("compact_headers_bytes", totals.compact_headers_bytes);
+  a("compressed_references_bytes", totals.compressed_references_bytes);
 }
 
 void Keys(auto& a, GroupRow& row) {
@@ -265,6 +316,7 @@ void Keys(auto& a, AgentState& state) {
   a("cached_reports", state.cached_reports);
   a("cached_bytes", state.cached_bytes);
   a("recent", state.recent);
+  a("tracking", state.tracking);
 }
 
 }  // namespace heapcensus

@@ -47,6 +47,7 @@ Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t tota
     const ObjectRow& object = objects[i];
     section.blocks.emplace_back(Heading{fmt::format("Object {}: {} retains {}", i + 1, ObjectText(object),
                                                     ReadableBytes(object.retained_bytes))});
+    AddAllocated(object.allocated, section);
     section.blocks.emplace_back(object.path);
     Table fields{{"Retained", "Heap", "Its largest fields"}, {}};
     for (const Retainer& field : object.fields)

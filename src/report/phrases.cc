@@ -139,6 +139,21 @@ std::string FrameText(const StackFrame& frame) {
   return fmt::format("{}({}{})", frame.method, frame.file, frame.line ? fmt::format(":{}", *frame.line) : "");
 }
 
+std::string AgeText(std::uint64_t millis) {
+  const std::uint64_t seconds = millis / 1000;
+  if (seconds < 120) return seconds == 0 ? "under 1 s" : fmt::format("{} s", seconds);
+  if (seconds < 7200) return fmt::format("{} min", seconds / 60);
+  return seconds < 172'800 ? fmt::format("{} h", seconds / 3600) : fmt::format("{} days", seconds / 86'400);
+}
+
+std::string AgesText(const Site& site) {
+  const std::string oldest = AgeText(site.oldest_ms);
+  if (site.is_arriving) return fmt::format("the oldest {} ago; still arriving", oldest);
+  return oldest == AgeText(site.newest_ms)
+             ? oldest + " ago"
+             : fmt::format("the oldest {} ago, the newest {} ago", oldest, AgeText(site.newest_ms));
+}
+
 std::string CallText(const Call& call, Trigger trigger) {
   return fmt::format("thread \"{}\" {} {}{}", call.thread, trigger == Trigger::kEnter ? "entered" : "left",
                      call.method, call.threw ? " by an exception" : "");

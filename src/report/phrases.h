@@ -49,6 +49,10 @@ std::string MemoryName(std::string kind);
 
 /// `Batch.run(Batch.java:12)`
 std::string FrameText(const StackFrame& frame);
+/// `40 s`, `3 h`: one rough figure.
+std::string AgeText(std::uint64_t millis);
+/// `the oldest 3 h ago; still arriving`
+std::string AgesText(const Site& site);
 /// `thread "main" left Batch.run by an exception`
 std::string CallText(const Call& call, Trigger trigger);
 /// `histogram of Shop (pid 42)`

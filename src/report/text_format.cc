@@ -36,6 +36,8 @@ class TextSection {
 
   void operator()(const Line& line) { Add(line.indent, line.text); }
 
+  void operator()(const Details& /*details*/) {}
+
   void operator()(const Table& table) {
     const std::size_t columns = table.titles.size() - 1;
     for (std::size_t i = 0; i < columns; ++i) AddCell(i, table.titles[i]);
@@ -96,8 +98,12 @@ std::string FormatText(const Report& report, Display display, Spelling spelling)
     out += '\n' + TextSection(section, display).text();
   // Often only the tail of a log is seen.
   const bool is_alarm = report.trigger == Trigger::kOom || report.trigger == Trigger::kThreshold;
-  if (const auto& suspects = report.census.suspects; is_alarm && suspects && !suspects->empty())
-    out += '\n' + InTone("Verdict: " + Printable(suspects->front().summary), Tone::kAlarm, display);
+  if (const auto& suspects = report.census.suspects; is_alarm && suspects && !suspects->empty()) {
+    const Suspect& first = suspects->front();
+    out += '\n' + InTone("Verdict: " + Printable(first.summary +
+                                                 (first.allocated ? ' ' + first.allocated->summary : "")),
+                         Tone::kAlarm, display);
+  }
   return out + '\n' +
          InTone(report.complete ? "End of heapcensus report" : "End of heapcensus report (incomplete)",
                 Tone::kQuiet, display);

@@ -29,6 +29,7 @@ std::string FormatReport(const Report& report, Format format, Display display, S
     throw Failure(StatusCode::kBadRequest, "{} shows a heap's figures, and this report has none; use text",
                   NameOf(format));
   }
+  if (format == Format::kPprof) return FormatPprof(report);
   return format == Format::kCollapsed ? FormatCollapsed(report) : FormatPrometheus(report);
 }
 

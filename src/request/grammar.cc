@@ -13,7 +13,7 @@ namespace heapcensus {
 namespace {
 
 // Each list is in the order of its enum.
-constexpr std::string_view kFormats = "text|json|html|collapsed|prometheus";
+constexpr std::string_view kFormats = "text|json|html|collapsed|prometheus|pprof";
 constexpr std::string_view kSorts = "size|retained|count";
 constexpr std::string_view kGroupings = "class|package|loader";
 constexpr std::string_view kEngines = "auto|snapshot|jvmti";
@@ -60,6 +60,12 @@ bool SetShare(Request& request, std::string_view value) {
 
 bool SetInterval(Request& request, std::string_view value) {
   return Set(request.interval, ParseTime(value)) && request.interval->count() > 0;
+}
+
+bool SetTrack(Request& request, std::string_view value) {
+  if (Lowercase(value) == "none") return Set(request.track_bytes, std::optional(0U));
+  return Set(request.track_bytes, ParseSize(value)) && request.track_bytes >= 1U << 10 &&
+         request.track_bytes <= 1U << 30;
 }
 
 bool SetCooldown(Request& request, std::string_view value) {
@@ -125,7 +131,7 @@ constexpr std::array kCommands{
     CommandSpec{"flush", Command::kFlush, false, "write the cached reports to their files",
                 CommandKind::kAgent},
     CommandSpec{"clear", Command::kClear, false, "drop the cached reports", CommandKind::kAgent},
-    CommandSpec{"stop", Command::kStop, false, "disarm every trigger", CommandKind::kAgent},
+    CommandSpec{"stop", Command::kStop, false, "disarm every trigger, and end tracking", CommandKind::kAgent},
     CommandSpec{"diff", Command::kDiff, false, "what grew between two saved JSON reports (command line only)",
                 CommandKind::kSaved},
     CommandSpec{"objects", Command::kObjects, false,
@@ -133,6 +139,9 @@ constexpr std::array kCommands{
     CommandSpec{"tree", Command::kTree, false, "who retains what, as a tree, from the top or from class="},
     CommandSpec{"dump", Command::kDump, false,
                 "write the live objects to file= as a heap dump, without contents unless values is on"},
+    CommandSpec{"waste", Command::kWaste, false,
+                "what could be freed without a leak: copies, and empty or oversized collections and arrays"},
+    CommandSpec{"sites", Command::kSites, false, "live bytes by the stack that allocated them; needs track"},
 };
 
 using Value = std::string_view;
@@ -142,7 +151,7 @@ constexpr std::array kOptions{
                "write to PATH (%p pid, %t time, %n sequence), stdout (default) or stderr",
                [](Request& r, Value v) { return IsFilePattern(r.file = v); }},
     OptionSpec{"format", kFormats, "", "json",
-               "default: by extension (.json, .html, .collapsed, .prom), else text",
+               "default: by extension (.json, .html, .collapsed, .prom, .pprof), else text",
                [](Request& r, Value v) { return Set(r.format, Choose<Format>(kFormats, v)); }},
     OptionSpec{"top", "N", "a whole number, 0 for all rows", "20", "rows shown, 0 for all (default 30)",
                [](Request& r, Value v) {
@@ -204,6 +213,10 @@ constexpr std::array kOptions{
     OptionSpec{"source", "FILE", "a source file's name, with * for any text", "Batch*.java",
                "hook only methods from this source file; repeatable",
                [](Request& r, Value v) { return Append(r.source, v); }},
+    OptionSpec{
+        "track", "SIZE", "a size from 1k to 1g, or none", "512k",
+        "sample allocations about this far apart (alone: 512k), so that reports name the allocating line",
+        SetTrack, true},
     OptionSpec{"cooldown", "TIME", kExpectsTime, "10m",
                "least time between two reports of oom, threshold or a hook (default 60s)", SetCooldown},
     OptionSpec{"cachesize", "N", "a whole number: 0 for no cache, or a negative one for all reports", "30",
@@ -241,7 +254,8 @@ std::optional<Engine> EngineNamed(std::string_view name) {
 
 bool NamesTrigger(const Request& request) {
   const bool named = request.signal || request.oom || request.threshold || request.interval || request.exit ||
-                     request.socket || !request.enter.empty() || !request.leave.empty();
+                     request.socket || request.track_bytes || !request.enter.empty() ||
+                     !request.leave.empty();
   return named && request.command != Command::kHelp;
 }
 

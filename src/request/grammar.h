@@ -36,6 +36,8 @@ struct OptionSpec {
   /// False if the value is malformed. A switch receives "on" or "off".
   bool (*apply)(Request& request, std::string_view value);
 
+  bool may_stand_alone = false;  ///< Its value is then the example.
+
   bool is_switch() const { return value.empty(); }
 };
 
@@ -57,7 +59,9 @@ bool NamesTrigger(const Request& request);
 /// Text and JSON are appended to a file; the other formats replace it.
 inline bool Appends(Format format) { return format == Format::kText || format == Format::kJson; }
 /// These formats show who retains what, so a histogram in them has that too.
-inline bool IsDrawn(Format format) { return format == Format::kHtml || format == Format::kCollapsed; }
+inline bool IsDrawn(Format format) {
+  return format == Format::kHtml || format == Format::kCollapsed || format == Format::kPprof;
+}
 inline bool IsGzipName(std::string_view path) { return path.ends_with(".gz"); }
 
 /// Whether `file` is `stdout` or `stderr`.

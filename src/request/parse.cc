@@ -95,6 +95,8 @@ class Parser {
       if (has_value)
         throw Failure(StatusCode::kBadRequest, "{0} takes no value; write {0} or no-{0}", option->name);
       option->apply(request_, negated ? "off" : "on");
+    } else if (!has_value && option->may_stand_alone) {
+      option->apply(request_, option->example);
     } else if (!has_value && is_last) {
       throw Failure(StatusCode::kBadRequest,
                     "the request ends in '{0}' with no value. jcmd cuts an unquoted request at its first "
@@ -144,6 +146,7 @@ Format FormatOf(const Request& request) {
   if (file.ends_with(".json") || file.ends_with(".jsonl")) return Format::kJson;
   if (file.ends_with(".html") || file.ends_with(".htm")) return Format::kHtml;
   if (file.ends_with(".collapsed") || file.ends_with(".folded")) return Format::kCollapsed;
+  if (file.ends_with(".pprof") || file.ends_with(".pb")) return Format::kPprof;
   return file.ends_with(".prom") ? Format::kPrometheus : Format::kText;
 }
 

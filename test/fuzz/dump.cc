@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace heapcensus;
   constexpr std::array kRequests{"suspects,values,format=html", "threads,sort=retained", "objects,values",
-                                 "format=json"};
+                                 "format=json", "waste,values"};
   const Query query = QueryOf(*ParseRequest(kRequests.at(size % kRequests.size())), Trigger::kFile);
   const auto answer = GuardedResult(
       [&] { return dumps::AnalyseDump(TextOf(data, size), "input", query, [](auto, auto) {}); });

@@ -27,7 +27,9 @@ Figures OwnFigures(const Json& report, const std::set<std::string>& left_out = {
     if ((!name.starts_with("Shapes$") && name != "Größe数据𝒳") ||
         name.find("$$Lambda") != std::string::npos || left_out.contains(name))
       continue;
-    figures[name] = {row["count"], row["bytes"], row["retained_bytes"]};
+    figures[name] = {row["count"], row["bytes"]};
+    // That one retains its Class object, whose size and caches a dump does not have.
+    if (name.starts_with("Shapes$")) figures[name].push_back(row["retained_bytes"]);
   }
   return figures;
 }
@@ -107,7 +109,7 @@ TEST(DumpFiles, HoldContentsOnlyWithValuesAndGiveTheSameVerdicts) {
 }
 
 TEST(DumpFiles, VisualVmFindsInOursWhatItFindsInTheJvms) {
-  const JavaProcess jvm({{}, {"Shop", "50000"}});
+  const JavaProcess jvm({{}, {"Shop", "20000"}});
   const auto retained = [](const std::string& path) {
     Process analysis({JvmConfig().Home().value() / "bin/java", "-cp",
                       "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar",

@@ -2,6 +2,7 @@
 
 #include "analysis/dominators/dominators.h"
 #include "analysis/paths/shortest_paths.h"
+#include "report/formats.h"
 #include "test/unit/oracle.h"
 
 namespace heapcensus::test {
@@ -53,8 +54,12 @@ TEST(Oracle, WhatIsSaidToHoldASuspectFreesItWhenCleared) {
       // A static field's class stays, as far as a verdict goes.
       if (suspect.path.root == "static" || suspect.count > 1) continue;
       const Nodes lost =
-          oracle.LostWithout([&](const Arrow& link) { return FieldOf(oracle, link) == suspect.owner; });
-      EXPECT_GE(oracle.Bytes(lost) * 10, suspect.retained_bytes * 7) << suspect.summary;
+          oracle.LostWithout([&](const Arrow& link) { 
+ // What the JVM keeps for a class lets go when the field does.
+ const bool is_for_a_class = oracle.model().class_of[link.from] == kClassClass && link.edge.kind != EdgeKind::kStaticField;
+ return is_for_a_class || FieldOf(oracle, link) == suspect.owner; });
+      EXPECT_GE(oracle.Bytes(lost) * 10, suspect.retained_bytes * 7)
+          << suspect.summary << suspect.name << FormatText(suspect.path);
       ++checked;
     }
   });
@@ -181,7 +186,7 @@ TEST(Oracle, SuspectsAndRetainersAreDominatorSubtrees) {
     EXPECT_TRUE(!has_large || !census.suspects.value().empty());
     for (const Suspect& suspect : census.suspects.value()) {
       EXPECT_GT(suspect.retained_bytes * 10, total);
-      EXPECT_EQ(suspect.path.steps.back().name, suspect.name);
+      EXPECT_EQ(suspect.path.steps.back().name, suspect.name) << suspect.summary << FormatText(suspect.path);
       CheckRetainer({"", suspect.name, suspect.count, suspect.retained_bytes, {}}, oracle, retained);
       std::uint64_t inside = 0;
       for (const ContentRow& row : suspect.contents) inside += row.bytes;

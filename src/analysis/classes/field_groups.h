@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/classes/field_table.h"
 #include "analysis/classes/groups.h"
 #include "analysis/objects/live_objects.h"
 #include "analysis/paths/route.h"
@@ -19,8 +20,7 @@ namespace heapcensus {
 
 /// What one field retains, in all the objects that have it.
 struct FieldFacts {
-  Type owner;  ///< Empty for a static field and for a method's local variables.
-  Link link;
+  FieldName name;
   std::uint64_t owners = 0;
   std::uint64_t retained_bytes = 0;
   std::vector<std::size_t> within;  ///< The places of the other fields that retain all of that too.
@@ -47,20 +47,9 @@ class FieldGroups final : public Groups {
   std::optional<FieldsFound> Finish(Searches& searches);
 
  private:
-  struct Field {
-    Node example;
-    Edge edge;
-  };
-
-  ClassId Number(Node from, ClassId id, Edge edge);
-  void FindRoutes(Searches& searches);
-
   LiveObjects& live_;
-  std::vector<ClassId> first_namesake_;  // Classes of one name in several loaders share their fields' groups.
-  std::vector<std::vector<std::pair<std::uint32_t, ClassId>>> instance_fields_;
-  std::map<std::tuple<ClassId, EdgeKind, std::uint32_t>, ClassId> numbers_;
-  std::map<std::string, ClassId> methods_;
-  std::vector<Field> fields_;
+  FieldTable fields_;
+  ClassId class_class_ = kNone;
   std::vector<ClassId> largest_;
   std::optional<FieldsFound> found_;
 };

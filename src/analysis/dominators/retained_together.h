@@ -3,13 +3,16 @@
 #include <mutex>
 #include <vector>
 
+#include "analysis/searches.h"
 #include "analysis/traversal/live_heap.h"
 
 namespace heapcensus {
 
-/// What would go if all of `members` went, by class: the heap is marked again, around them.
+/// What would go if all of `members` went: the heap is marked again, around them.
 template <HeapGraph Heap>
-std::vector<Tally> RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
+Retained RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
+  std::vector<Node> tracked = live.tracked;
+  const auto others = std::ranges::partition(tracked, [&](Node node) { return members.Contains(node); });
   NodeSet& seen = members;
   std::vector<Tally> gone = live.marks.by_class;
   std::mutex mutex;
@@ -35,7 +38,9 @@ std::vector<Tally> RetainedTogether(const LiveHeap<Heap>& live, NodeSet members)
     for (ClassId id = 0; id < left.size(); ++id)
       gone[id] = {gone[id].count - left[id].count, gone[id].bytes - left[id].bytes};
   });
-  return gone;
+  tracked.erase(std::ranges::remove_if(others, [&](Node node) { return seen.Contains(node); }).begin(),
+                tracked.end());
+  return {std::move(gone), std::move(tracked)};
 }
 
 }  // namespace heapcensus

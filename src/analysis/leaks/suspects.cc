@@ -69,7 +69,7 @@ void KeepLargest(const Labels& labels, const std::map<Label, Tally>& by_class, S
 void FindContents(const RetainerTree& tree, const std::vector<Id>& groups, const SuspectSources& sources,
                   SuspectFacts& suspect) {
   // Several objects also retain what they share with each other, which the tree has further up.
-  if (suspect.count == 1 && tree[groups[0]].is_large) {
+  if (suspect.count == 1 && tree[groups[0]].is_large && sources.live.tracked.empty()) {
     const auto [by_class, loaders] = tree.Contents(groups[0]);
     KeepLargest(sources.live.labels, by_class, suspect);
     suspect.loaders_inside = loaders;
@@ -105,12 +105,18 @@ void BlameFinalizable(const SuspectSources& sources, std::vector<Node>& targets,
 }
 
 /// For a suspect whose holders were looked for further down, where `blamed_bytes` of it lie.
-void EndAtSuspect(std::uint64_t blamed_bytes, SuspectFacts& suspect) {
-Holders& holders = suspect.holders;
-if (holders.left == Holders::Left::kNothing && blamed_bytes * 100 < suspect.retained.bytes * 99) holders.left = Holders::Left::kLittle;
-std::vector<Hop>& hops = holders.all[0].route.hops;
-const auto own = std::find_if(hops.rbegin(), hops.rend(), [&](const Hop& hop) { return hop.type == suspect.type; });
-if (own != hops.rend()) hops.erase(own.base(), hops.end());
+void EndAtSuspect(std::uint64_t blamed_bytes, const SuspectSources& sources, SuspectFacts& suspect) {
+  Holders& holders = suspect.holders;
+  if (holders.left == Holders::Left::kNothing && blamed_bytes * 100 < suspect.retained.bytes * 99)
+    holders.left = Holders::Left::kLittle;
+  std::vector<Hop>& hops = holders.all[0].route.hops;
+  const auto own =
+      std::find_if(hops.rbegin(), hops.rend(), [&](const Hop& hop) { return hop.type == suspect.type; });
+  if (own != hops.rend()) {
+ hops.erase(own.base(), hops.end());
+ } else {  // The route has folded it into a loop.
+ hops = UsualRoute(sources.live, sources.holders.PathsTo(suspect.samples), suspect.samples).hops;
+ }
 }
 
 bool IsUsualInTheJdk(const SuspectFacts& suspect) {
@@ -154,7 +160,9 @@ std::vector<AccumulationPoint> Merged(const RetainerTree& tree, const std::vecto
 
 }  // namespace
 
-void SetContents(LiveObjects& live, const std::vector<Tally>& gone, SuspectFacts& suspect) {
+void SetContents(LiveObjects& live, Retained retained, SuspectFacts& suspect) {
+  const std::vector<Tally>& gone = retained.by_class;
+  suspect.tracked = std::move(retained.tracked);
   std::map<Label, Tally> by_name;
   for (ClassId id = 0; id < gone.size(); ++id) {
     if (gone[id].count > 0) by_name[live.ClassLabel(id)] += gone[id];
@@ -209,8 +217,8 @@ std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share,
     if (suspect.type == Type{std::string(kFinalizer)}) BlameFinalizable(sources, targets, suspect);
     FindHolders(targets, blamed == point.groups ? suspect.count : tree[blamed[0]].own.count, sources,
                 suspect);
-    if (blamed != point.groups) EndAtSuspect(tree[blamed[0]].retained.bytes, suspect);
-if (IsUsualInTheJdk(suspect)) continue;
+    if (blamed != point.groups) EndAtSuspect(tree[blamed[0]].retained.bytes, sources, suspect);
+ if (IsUsualInTheJdk(suspect)) continue;
     suspects.push_back(std::move(suspect));
     tops.push_back(point.groups[0]);
   }
@@ -238,6 +246,7 @@ void AddValues(const LiveObjects& live, SuspectFacts& suspect) {
   for (const Hop& hop : first.route.hops) {
     const auto same = std::ranges::find(trail.hops, hop.type, &Hop::type);
     if (hop.values.empty() || same == trail.hops.end()) continue;
+    if (hop.values[0].is_far && !suspect.values.empty() && !suspect.values[0].is_far) continue;
     if (live.marks
             .by_class[live.reader.ClassOf(trail.nodes[static_cast<std::size_t>(same - trail.hops.begin())])]
             .count > 1)

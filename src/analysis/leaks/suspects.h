@@ -22,6 +22,7 @@ struct SuspectFacts {
   std::vector<std::pair<std::string, Tally>> contents;  ///< The largest classes among that.
   std::optional<std::size_t> within;                    ///< The place of a suspect that retains all this too.
 
+  std::vector<Node> tracked;  ///< Among what it retains.
   Holders holders;
   std::optional<std::pair<Type, Holders>> keepers;
   ContainerFacts container;
@@ -58,7 +59,7 @@ void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const 
                  SuspectFacts& suspect);
 /// Adds the contents that tell which object the suspect is, and labels its paths.
 void AddValues(const LiveObjects& live, SuspectFacts& suspect);
-/// Fills in what goes with a suspect, given by class.
-void SetContents(LiveObjects& live, const std::vector<Tally>& gone, SuspectFacts& suspect);
+/// Fills in what goes with a suspect.
+void SetContents(LiveObjects& live, Retained retained, SuspectFacts& suspect);
 
 }  // namespace heapcensus

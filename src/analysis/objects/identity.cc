@@ -70,6 +70,8 @@ class IdentitySearch {
   }
 
  private:
+  static constexpr int kFar = 4;
+
   void Look(Node node, const std::string& prefix, int depth, int score) {
     if (IsSecretClass(live_.ClassName(node))) return;
     for (const FieldSpec& field : live_.LayoutOf(live_.reader.ClassOf(node)).fields) {
@@ -81,6 +83,7 @@ class IdentitySearch {
         value = {"", std::to_string(*number), false};
       if (value && !value->value.empty()) {
         value->name = prefix + field.name;
+        value->is_far = score <= -kFar;
         found_.emplace_back(score + rank + (value->is_text ? 1 : 0), *value);
       } else if (depth < 2 && target != kNoNode && target != start_ && !IsSecretName(field.name) &&
                  !IsJdkName(live_.ClassName(target)) && !IsArrayName(live_.ClassName(target)) &&
@@ -88,8 +91,10 @@ class IdentitySearch {
         // What other objects refer to as well is more likely their common service than this one's name.
         const bool is_about_it = rank > 0 || (field.name.size() > 3 &&
                                               own_names_.find(Lowercase(field.name)) != std::string::npos);
-        if (is_about_it || !live_.marks.shared.Contains(target))
-          Look(target, prefix + field.name + '.', depth + 1, score - (is_about_it ? 1 : 4));
+        const bool is_one_of_several =
+            depth == 0 && live_.marks.by_class[live_.reader.ClassOf(target)].count > 1;
+        if (is_about_it || is_one_of_several || !live_.marks.shared.Contains(target))
+          Look(target, prefix + field.name + '.', depth + 1, score - (is_about_it ? 1 : kFar));
       }
     }
   }
@@ -155,6 +160,10 @@ std::optional<Identifier> CommonKeyPrefix(const LiveObjects& live, Node map) {
          Printable(*prefix).find("\\x") != std::string::npos)
     prefix->pop_back();
   return Identifier{std::string(kKeyPrefix), *prefix, true};
+}
+
+bool KeepsSecret(const FieldName& field) {
+  return IsSecretName(ShortName(field.link.name)) || IsSecretClass(field.owner);
 }
 
 bool PassesSecret(const Trail& trail, std::size_t end) {

@@ -27,6 +27,8 @@ std::optional<Identifier> CommonKeyPrefix(const LiveObjects& live, Node map);
 /// Labels the hops of `route` that are the same object on nearly all of `trails`, which have its shape.
 void LabelHops(const LiveObjects& live, const std::vector<const Trail*>& trails, Route& route);
 
+/// Whether the field or its class is named as if it kept secrets.
+bool KeepsSecret(const FieldName& field);
 /// Whether a field or a class on the trail is named as if it kept secrets.
 bool PassesSecret(const Trail& trail, std::size_t end);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <queue>
 
+#include "analysis/dominators/tracked_below.h"
 #include "analysis/node_map.h"
 #include "analysis/objects/collections.h"
 #include "analysis/objects/identity.h"
@@ -22,6 +23,18 @@ bool StandsForItself(const LiveObjects& live, Node node, Node dominator) {
   const std::optional<ArrayView> array = live.Array(node);
   return live.RoleOf(id) != Role::kPart && !(array && array->type == ValueType::kReference) &&
          Unwrapped(live, dominator) != node;
+}
+
+void FindTracked(Passes& passes, const std::vector<Node>& nodes, std::vector<ObjectFacts>& objects) {
+  NodeMap<std::size_t> places;
+  for (std::size_t place = 0; place < nodes.size(); ++place) places[nodes[place]] = place;
+  TrackedBelow tracked(passes.live());
+  passes.ForEachRetained([&](Node node, Node dominator, std::uint64_t /*bytes*/) {
+    std::vector<Node> below = tracked.Take(node);
+    if (const auto* place = below.empty() ? nullptr : places.Find(node)) objects[*place].tracked = below;
+    tracked.Give(dominator, std::move(below));
+    return false;
+  });
 }
 
 void FindFields(Passes& passes, const std::vector<Node>& nodes, std::vector<ObjectFacts>& objects) {
@@ -84,6 +97,7 @@ std::vector<ObjectFacts> FindLargestObjects(Passes& passes, const std::optional<
                        {}});
   }
   FindFields(passes, nodes, objects);
+  if (!live.tracked.empty()) FindTracked(passes, nodes, objects);
   const Skeleton tree = passes.PathsTo(nodes);
   for (std::size_t place = 0; place < nodes.size(); ++place) {
     ObjectFacts& object = objects[place];

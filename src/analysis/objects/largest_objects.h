@@ -26,6 +26,7 @@ struct ObjectFacts {
   std::vector<Field> fields;  ///< Those whose objects it alone holds, largest first.
   Route route;
   std::vector<Identifier> values;
+  std::vector<Node> tracked = {};  ///< Among what it retains.
 };
 
 /// The `top` objects that retain most, of the classes that `subject` is true for. Without those, of all

@@ -72,6 +72,7 @@ class LiveObjects {
   Supervisor& supervisor;
   Labels labels;
   const Tally total;
+  std::vector<Node> tracked;  ///< The objects of which it is known where they were allocated.
 
  protected:
   ~LiveObjects() = default;

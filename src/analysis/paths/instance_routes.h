@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/dominators/dominators.h"
+#include "analysis/dominators/tracked_below.h"
 #include "analysis/paths/path_query.h"
 
 namespace heapcensus {
@@ -22,10 +23,12 @@ Routes RoutesToInstances(LiveHeap<Heap>& live, const std::vector<bool>& classes,
   const Dominators<Heap> dominators(live);
   const ShortestPaths<Heap> paths(live);
   PathQuery<Heap> query(live, paths);
-  dominators.ForEachRetained([&](Node node, Node /*dominator*/, std::uint64_t bytes) {
-    if (!classes[live.heap.Read(node).class_id]) return false;
-    query.Add(node, bytes);
-    return true;
+  TrackedBelow tracked(live);
+  dominators.ForEachRetained([&](Node node, Node dominator, std::uint64_t bytes) {
+    const bool counts = classes[live.heap.Read(node).class_id];
+    std::vector<Node> below = tracked.Take(node);
+    counts ? query.Add(node, bytes, below) : tracked.Give(dominator, std::move(below));
+    return counts;
   });
   return query.Finish(top);
 }

@@ -17,9 +17,9 @@ class PathQuery {
         pacer_(live.supervisor) {}
 
   /// `bytes` is what the object counts for.
-  void Add(Node node, std::uint64_t bytes) {
+  void Add(Node node, std::uint64_t bytes, const std::vector<Node>& tracked = {}) {
     const KeyIndex::Key place = places_[PlaceOf(node)];
-    shapes_.Count(place[0], ThreadOf(place), bytes);
+    shapes_.Count(place[0], ThreadOf(place), bytes, tracked);
   }
 
   Routes Finish(std::uint32_t top) const {

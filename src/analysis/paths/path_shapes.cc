@@ -67,8 +67,9 @@ PathShapes::Id PathShapes::Fold(Id from, Label link, Label type, bool soft) {
   return kNone;
 }
 
-void PathShapes::Count(Id shape, Node thread, std::uint64_t bytes) {
+void PathShapes::Count(Id shape, Node thread, std::uint64_t bytes, const std::vector<Node>& tracked) {
   Held& held = held_[shape];
+  held.tracked.insert(held.tracked.end(), tracked.begin(), tracked.end());
   held.tally.Add(bytes);
   if (thread != kNoNode) held.bytes_by_thread[thread] += bytes;
 }
@@ -117,7 +118,7 @@ Routes PathShapes::Finish(std::uint32_t top, const std::function<std::string(Nod
       if (std::string name = thread_name(threads[i].first); !name.empty())
         route.threads.push_back(std::move(name));
     }
-    routes.listed.push_back({held.tally.count, held.tally.bytes, std::move(route)});
+    routes.listed.push_back({held.tally.count, held.tally.bytes, std::move(route), held.tracked});
   }
   return routes;
 }

@@ -25,7 +25,7 @@ class PathShapes {
   Id Step(Id from, Label link, Label type, bool soft);
 
   /// Counts an object with that shape. `thread` is the one whose path it is, or kNoNode.
-  void Count(Id shape, Node thread, std::uint64_t bytes);
+  void Count(Id shape, Node thread, std::uint64_t bytes, const std::vector<Node>& tracked = {});
 
   /// The `top` shapes with the most bytes, 0 for all.
   Routes Finish(std::uint32_t top, const std::function<std::string(Node)>& thread_name) const;
@@ -45,6 +45,7 @@ class PathShapes {
   struct Held {
     Tally tally;
     std::map<Node, std::uint64_t> bytes_by_thread;
+    std::vector<Node> tracked;
   };
 
   Id Add(const Shape& shape);

@@ -17,6 +17,7 @@ struct Identifier {
   std::string name;  ///< The fields that lead to it; empty for the object's own value.
   std::string value;
   bool is_text = false;
+  bool is_far = false;  ///< Of an object that this one merely has, such as its statistics.
 };
 
 inline constexpr std::string_view kKeyPrefix = "key prefix";
@@ -55,6 +56,7 @@ struct HeldRoute {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   Route route;
+  std::vector<Node> tracked = {};  ///< Among what they retain.
 };
 
 struct Routes {

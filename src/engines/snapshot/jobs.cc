@@ -47,7 +47,8 @@ Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell
             if (tell_of_unbuilt) TellOfUnbuiltObjects(snapshot);
             std::vector<Node> nodes;
             nodes.reserve(subjects.size());
-            for (jobject subject : subjects) nodes.push_back(snapshot.heap.NodeOfHandle(subject));
+            for (void* handle : WithTracked({subjects.begin(), subjects.end()}, query.tracking.get()))
+              nodes.push_back(snapshot.heap.NodeOfHandle(handle));
             HelperHost host(snapshot, budget);
             Analyse(SourceOf(snapshot.heap, true), query, host, nodes);
           },

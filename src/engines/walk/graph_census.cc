@@ -35,7 +35,7 @@ Attempt GraphCensus(Jvm jvm, const Query& query, std::span<void* const> handles,
       graph = StoredGraph();
       subjects.clear();
       GraphWalk walk(jvm, graph, source, budget, gauge);
-      for (void* subject : handles) {
+      for (void* subject : WithTracked({handles.begin(), handles.end()}, query.tracking.get())) {
         const LocalFrame frame(jvm.jni);
         jobject object = jvm.jni.NewLocalRef(static_cast<jobject>(subject));
         subjects.push_back(object == nullptr ? kNoNode : walk.Pin(object));

@@ -1,0 +1,69 @@
+#include <filesystem>
+#include <string>
+
+#include "test/jvm/matchers.h"
+
+namespace heapcensus::test {
+namespace {
+
+class Sites : public OnEachJvm {};
+
+TEST_P(Sites, NameTheQuietLineThatLeaksAndNotTheNoisyOne) {
+  JavaProcess jvm({GetParam(), {"-Xmx256m", "-Xcheck:jni", "TwoSites"}});
+  const Cli start({"--track", "16k", std::to_string(jvm.pid())});
+  ASSERT_EQ(start.code, 0) << start.Err();
+  ASSERT_EQ(jvm.Converse(GetParam().jdk >= 21 ? "virtual" : "work"), "done");
+
+  const Json suspects = jvm.Ask("suspects")["suspects"];
+  ASSERT_EQ(suspects[0]["owner"], "static TwoSites.LEAKED");
+  const Json& allocated = suspects[0]["allocated"];
+  EXPECT_THAT(allocated["sites"][0]["at"], HasSubstr("TwoSites.quiet(TwoSites.java:24)"));
+  EXPECT_NEAR(allocated["sites"][0]["bytes"].get<double>(), 25e6, 6e6);
+  EXPECT_THAT(allocated["sites"][1]["at"], HasSubstr("TwoSites.large"));
+  EXPECT_NEAR(allocated["sites"][1]["bytes"].get<double>(), 8e6, 4e6);
+  EXPECT_EQ(allocated["older_bytes"], 0);
+  EXPECT_EQ(suspects[1]["allocated"]["older_bytes"], suspects[1]["retained_bytes"]);
+  EXPECT_THAT(jvm.AskForText("sites,top=0"), AllOf(HasSubstr("TwoSites.quiet"), Not(HasSubstr("noisy"))));
+  EXPECT_THAT(jvm.Out(), Not(HasSubstr("WARNING")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Collectors, Sites,
+                         testing::Values(JvmConfig{11, "G1"}, JvmConfig{17, "Serial"}, JvmConfig{17, "Z"},
+                                         JvmConfig{21, "Parallel"}, JvmConfig{21, "Shenandoah"},
+                                         JvmConfig{25, "G1"}, JvmConfig{25, "Z"}),
+                         testing::PrintToStringParamName());
+
+TEST(Tracking, ReachesEveryReportAndFormatAndEndsWithStop) {
+  JavaProcess jvm({{}, {AgentPath("track=64k"), "TwoSites"}});
+  ASSERT_EQ(jvm.Converse("work"), "done");
+  for (const std::string request : {"paths,class=Ticket", "objects", "suspects,format=html",
+                                    "suspects,engine=jvmti", "sites,format=html", "sites,format=pprof"})
+    EXPECT_THAT(jvm.AskForText(request), HasSubstr("TwoSites.quiet")) << request;
+  EXPECT_THAT(jvm.AskForText("sites,format=collapsed"),
+              HasSubstr(";TwoSites.quiet(TwoSites.java:24);byte[] "));
+  EXPECT_EQ(jvm.Ask("status")["status"]["tracking"]["interval_bytes"], 65536);
+
+  EXPECT_EQ(jvm.Converse("guest"), "unloaded");
+  EXPECT_THAT(jvm.AskForText("sites"), HasSubstr("at TwoSites.guest("));
+
+  EXPECT_EQ(jvm.Load("stop"), 0);
+  EXPECT_FALSE(jvm.Ask("status")["status"].contains("tracking"));
+  EXPECT_THAT(Cli({"sites", std::to_string(jvm.pid())}).Err(), HasSubstr("--track 512k"));
+  EXPECT_THAT(Cli({"--track", std::to_string(jvm.pid())}).Out(), HasSubstr("a sample every 512.0 KiB"));
+}
+
+TEST(Tracking, SaysWhyItCannotStart) {
+  const JavaProcess taken({{}, {AgentPath("track"), "TwoSites"}});
+  const Path second = taken.folder() / "second.so";
+  std::filesystem::copy_file(Built("libheapcensus.so"), second);
+  taken.Attach({"load", second, "true", "track"});
+  EXPECT_THAT(taken.Err(), HasSubstr("another agent"));
+
+  if (!JvmConfig{8}.Home()) GTEST_SKIP() << "JDK 8 is absent";
+  const JavaProcess old({{8}, {"TwoSites"}});
+  EXPECT_THAT(Cli({"--track", std::to_string(old.pid())}).Err(), HasSubstr("needs JDK 11"));
+}
+
+}  // namespace
+
+}  // namespace heapcensus::test
