@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(heapcensus VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "What fills a JVM's heap, and who holds it")
+project(heapcensus VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "What fills a JVM's heap, and who holds it")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

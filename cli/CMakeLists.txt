@@ -4,12 +4,19 @@ set_target_properties(heapcensus_cli PROPERTIES OUTPUT_NAME heapcensus RUNTIME_O
 target_link_libraries(heapcensus_cli PRIVATE heapcensus_tools)
 # No copy relocations, which glibc 2.17 gets wrong when its loader is run by hand, as the check of the floor does.
 target_compile_options(heapcensus_cli PRIVATE -fPIC)
-target_link_options(heapcensus_cli PRIVATE ${HEAPCENSUS_ONLY_LIBC})
+option(HEAPCENSUS_STATIC_CLI "Link the command line with its libc" OFF)
+target_link_options(heapcensus_cli PRIVATE ${HEAPCENSUS_ONLY_LIBC} $<$<BOOL:${HEAPCENSUS_STATIC_CLI}>:-static>)
 
 set(manual ${CMAKE_CURRENT_BINARY_DIR}/heapcensus.1)
 add_custom_command(OUTPUT ${manual} COMMAND heapcensus_cli --manual > ${manual} DEPENDS heapcensus_cli)
 add_custom_target(heapcensus_manual ALL DEPENDS ${manual})
 
-install(TARGETS heapcensus_cli RUNTIME DESTINATION bin)
+set(HEAPCENSUS_MUSL_BUILD "" CACHE PATH "A build for musl, whose library and static command line are installed too")
+if(HEAPCENSUS_MUSL_BUILD)
+  install(PROGRAMS ${HEAPCENSUS_MUSL_BUILD}/heapcensus DESTINATION bin)
+  install(FILES ${HEAPCENSUS_MUSL_BUILD}/libheapcensus.so DESTINATION lib RENAME libheapcensus-musl.so)
+else()
+  install(TARGETS heapcensus_cli RUNTIME DESTINATION bin)
+endif()
 install(FILES ${manual} DESTINATION share/man/man1)
 install(FILES heapcensus.bash DESTINATION share/bash-completion/completions RENAME heapcensus)

@@ -52,14 +52,14 @@ Millis TimeoutOf(const std::string& request) {
   return parsed.ok() ? parsed->timeout : Request().timeout;
 }
 
-std::string FindLibrary() {
+std::string FindLibrary(const JvmProcess& jvm) {
+  const char* name = jvm.uses_musl ? "libheapcensus-musl.so" : "libheapcensus.so";
   const char* given = std::getenv("HEAPCENSUS_LIBRARY");
   std::error_code error;
   const fs::path here = fs::read_symlink("/proc/self/exe", error).parent_path();
-  const std::vector<fs::path> places =
-      given != nullptr && *given != 0
-          ? std::vector<fs::path>{given}
-          : std::vector{here / "libheapcensus.so", here.parent_path() / "lib/libheapcensus.so"};
+  const std::vector<fs::path> places = given != nullptr && *given != 0
+                                           ? std::vector<fs::path>{given}
+                                           : std::vector{here / name, here.parent_path() / "lib" / name};
   for (const fs::path& place : places) {
     if (const fs::path found = fs::canonical(place, error); !error) return found;
   }
@@ -74,7 +74,7 @@ class Visit {
   Visit(const JvmProcess& jvm, Waiting& waiting)
       : jvm_(jvm),
         waiting_(waiting),
-        library_path_(FindLibrary()),
+        library_path_(FindLibrary(jvm)),
         library_(open(library_path_.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (!library_.valid())
       throw Failure(StatusCode::kIoError, "cannot read {}: {}", library_path_, ErrnoText(errno));
@@ -137,7 +137,7 @@ class Visit {
       if (loaded.code && loaded.code != static_cast<int>(StatusCode::kBadRequest)) return *loaded.code;
     }
     throw Failure(kUnreachable,
-                  "JVM {} cannot load the library{}{}. It needs a 64-bit JVM on glibc, not musl, and no "
+                  "JVM {} cannot load the library{}{}. It needs a 64-bit JVM on glibc or musl, and no "
                   "policy against loading from /tmp; otherwise install heapcensus where the JVM runs",
                   jvm_.pid, loaded.complaint.empty() ? "" : ": ", loaded.complaint);
   }

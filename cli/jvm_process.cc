@@ -87,6 +87,7 @@ void ReadLibraries(JvmProcess& process) {
     // OpenJ9 has a libjvm.so too.
     if (file.starts_with("libj9vm") || (file == "libjvm.so" && process.jvm_library.empty()))
       process.jvm_library = path;
+    process.uses_musl = process.uses_musl || file.starts_with("ld-musl-");
     process.has_debugger = process.has_debugger || file == "libjdwp.so";
     const bool is_agent = file.starts_with("libheapcensus") && file.find(".so") != std::string_view::npos;
     if (is_agent && std::count(process.agents.begin(), process.agents.end(), path) == 0)
@@ -162,7 +163,8 @@ bool JvmProcess::AnswersQuit() const {
   const std::vector<std::string_view> caught = StatusField(status, "SigCgt:");
   std::uint64_t mask = 0;
   if (!caught.empty()) std::from_chars(caught[0].begin(), caught[0].end(), mask, 16);
-  if ((mask >> (SIGQUIT - 1) & 1) == 0) return false;
+  // gVisor does not tell which signals are caught, so there the thread that handles them must be seen.
+  if (!caught.empty() && (mask >> (SIGQUIT - 1) & 1) == 0) return false;
   // The handler may be that of a program which embeds the JVM. An early JDK 8 names none of its threads.
   bool named = false;
   bool dispatches = false;
@@ -171,9 +173,10 @@ bool JvmProcess::AnswersQuit() const {
     const std::string thread(Trim(ReadKernelFile(task / "comm")));
     ++threads;
     named = named || thread != name;
-    dispatches = dispatches || thread.starts_with("Signal Dispatch");
+    // Linux allows 15 characters. From JDK 27 a longer name is shortened in the middle.
+    dispatches = dispatches || thread.starts_with("Signal Dispatch") || thread == "Signal ..atcher";
   }
-  return dispatches || (!named && name == "java" && threads > 4);
+  return dispatches || (!caught.empty() && !named && name == "java" && threads > 4);
 }
 
 std::optional<std::string> JvmProcess::Marked(std::string_view marker) const {

@@ -20,6 +20,7 @@ struct JvmProcess {
   char state = 0;
   bool readable = false;  ///< Whether we may look into it. If not, `jvm_library` and `agents` are empty.
   std::string jvm_library;
+  bool uses_musl = false;
   bool has_debugger = false;        ///< Its agent is loaded, whether or not a debugger is connected.
   std::string main;                 ///< Its main class or jar.
   std::vector<std::string> flags;   ///< The JVM's options, from its environment and its command line.

@@ -11,18 +11,26 @@ file(CONFIGURE OUTPUT ${here}/manifest.txt CONTENT
 file(CONFIGURE OUTPUT ${here}/pom.properties CONTENT
   "groupId=heapcensus\nartifactId=heapcensus\nversion=${PROJECT_VERSION}\n")
 
-set(maven ${here}/classes/META-INF/maven/heapcensus/heapcensus)
+set(HEAPCENSUS_JAR_LIBRARIES "" CACHE PATH "A folder with the libraries of other platforms, each as Linux-ARCH/libheapcensus.so")
+set(others)
+if(HEAPCENSUS_JAR_LIBRARIES)
+  file(GLOB others CONFIGURE_DEPENDS ${HEAPCENSUS_JAR_LIBRARIES}/*/libheapcensus.so)
+  set(add_others COMMAND ${CMAKE_COMMAND} -E copy_directory ${HEAPCENSUS_JAR_LIBRARIES} ${here}/classes/heapcensus)
+endif()
+
+set(maven  ${here}/classes/META-INF/maven/heapcensus/heapcensus)
 add_custom_command(
   OUTPUT ${jar}
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${here}/classes
   COMMAND ${JDK_HOME}/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options
           $<$<BOOL:${HEAPCENSUS_WERROR}>:-Werror> -d ${here}/classes ${sources}
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:heapcensus> ${here}/classes/heapcensus/Linux-${arch}/libheapcensus.so
+    ${add_others}
   COMMAND ${CMAKE_COMMAND} -E copy ${pom} ${maven}/pom.xml
   COMMAND ${CMAKE_COMMAND} -E copy ${here}/pom.properties ${maven}/pom.properties
   COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${here}/classes/META-INF/LICENSE
   COMMAND ${JDK_HOME}/bin/jar cfm ${jar} ${here}/manifest.txt -C ${here}/classes .
-  DEPENDS ${sources} heapcensus ${pom} ${here}/manifest.txt
+  DEPENDS ${sources} heapcensus ${others} ${pom} ${here}/manifest.txt
   COMMENT "Building heapcensus.jar"
   COMMAND_EXPAND_LISTS)
 

@@ -7,6 +7,7 @@
 #include "agent/jvm/threads.h"
 #include "agent/requests/last_reports.h"
 #include "control/protocol.h"
+#include "hotspot/zgc/private_heap.h"
 #include "request/grammar.h"
 
 namespace heapcensus::agent {
@@ -33,6 +34,9 @@ void RefuseIdleOptions(const Request& request) {
     throw Failure(StatusCode::kUnavailable,
                   "the JVM allows method hooks only from its launch; give enter and return in -agentpath");
   }
+  if (request.private_heap)
+    throw Failure(StatusCode::kUnavailable,
+                  "a heap can be made private only before it exists; give privateheap in -agentpath");
   if (request.then != Then::kContinue && request.oom != true)
     throw Failure(kBad, "then follows an out-of-memory report; add oom");
   if (request.cache_size != 0 && !ArmsAnything(request)) {
@@ -63,6 +67,8 @@ Agent::Agent(JavaVM& vm)
 void Agent::Launch(const std::string& text) {
   Request request = Parse(text);
   if (request.command == Command::kHelp) return static_cast<void>(RunNow(desk_, request, {}));
+  // A refusal is no reason to stop the JVM, since reports work without it.
+  if (request.private_heap) Diagnosed([&] { hotspot::MakeHeapPrivate(vm_); });
   const bool dumps = request.command == Command::kDump;
   if (dumps) RequireDumpFile(request);
   // Nobody who asks for a thread dump with QUIT expects a heap dump, so that gets the usual report.

@@ -155,6 +155,9 @@ struct JvmIdentity {
   std::string version;
   std::string collector;  ///< Empty where unknown.
   std::string main;       ///< The main class or jar, without the program's arguments.
+  // These two are set in a container, where many JVMs have the same pid.
+  std::string host = {};
+  std::string pid_namespace = {};
 };
 
 enum class Trigger {

@@ -90,6 +90,7 @@ struct Request {
   bool values = false;
   GroupBy group = GroupBy::kClass;
   std::optional<std::uint64_t> track_bytes = {};  ///< `track`. 0 for `none`.
+  bool private_heap = false;
 };
 
 /// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.

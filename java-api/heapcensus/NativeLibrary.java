@@ -3,6 +3,7 @@ package heapcensus;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -26,8 +27,16 @@ final class NativeLibrary {
         linked = true;
     }
 
+        private static boolean isOnMusl() {
+        try {
+            return new String(Files.readAllBytes(Paths.get("/proc/self/maps")), StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+        } catch (IOException noProc) {
+            return false;
+        }
+    }
+
     private static void extractAndLoad() {
-        String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+        String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch") + (isOnMusl() ? "-musl" : "");
         String temporary = System.getProperty("heapcensus.tmpdir", System.getProperty("java.io.tmpdir"));
         try (InputStream library = NativeLibrary.class.getResourceAsStream(platform + "/" + NAME)) {
             if (library == null) {

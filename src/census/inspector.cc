@@ -18,6 +18,7 @@
 #include "jvmti/suspension.h"
 #include "jvmti/thread_dump.h"
 #include "request/grammar.h"
+#include "system/host.h"
 #include "system/proc_file.h"
 
 namespace heapcensus {
@@ -49,8 +50,8 @@ Memory MemoryOf(Jvm jvm, const Abilities& abilities) {
   Memory memory{std::nullopt, std::nullopt, abilities.survey.metaspace.UsedBytes(),
                 SumOfKey(ReadKernelFile("/proc/self/status"), "VmRSS"), Container().LimitBytes()};
   if (const auto& plan = abilities.survey.plan) {
-    memory.heap_used_bytes = hotspot::BytesIn(plan->spaces.Used());
-    memory.heap_limit_bytes = plan->layout.objects.heap.bytes();
+    memory.heap_used_bytes = plan->spaces.UsedBytes();
+    memory.heap_limit_bytes = plan->most_heap_bytes;
   } else if (const auto heap = GuardedResult([&] { return ReadHeapUsage(jvm, abilities.walker.env()); });
              heap.ok()) {
     memory.heap_used_bytes = heap->used_bytes;
@@ -74,7 +75,7 @@ Inspector& Inspector::Of(JavaVM& vm) {
   return *inspector;
 }
 
-Inspector::Inspector(JavaVM& vm) : vm_(vm), identity_(ReadJvmIdentity(*NewEnv(vm))) {}
+Inspector::Inspector(JavaVM& vm) : vm_(vm), identity_(ReadJvmIdentity(*NewEnv(vm))) { AllowDeepThreads(); }
 
 bool Inspector::IsInquiring() { return inquiring; }
 
@@ -219,7 +220,10 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
   // A walk must wait for the heap's lock, which threads that go on allocating would keep for one collection
   // after another.
   LocalFrame frame(jvm.jni);
-  const hotspot::CollectionBlock block(jvm.jni, abilities->survey.jdk, small_array_);
+  // ZGC has no such lock, and must be let finish its cycle.
+  const hotspot::CollectionBlock block(
+      jvm.jni, abilities->survey.jdk,
+      abilities->survey.collector == hotspot::Collector::kZgc ? nullptr : small_array_.load());
   const Suspension suspension(jvm, frame);
   FrameSearch search(jvm, *abilities, budget);
   const FrameSearch::Cost searching = search.OfFollowing(snapshot::OptimisedAway::kLeave);

@@ -18,6 +18,7 @@ constexpr Millis kScanPerGiB{600};
 
 // On a quick machine. On a slow one, the pause is ended at maxpause.
 constexpr Millis kHeldSuspectsPerObject{60e-6};
+constexpr Millis kLeastMarkingPerGiB{300};
 constexpr std::uint64_t kUsualObjectBytes = 40;
 
 /// A program or a hook that asks about its own objects expects those of its source code.
@@ -45,8 +46,21 @@ Attempt SnapshotSteps::Full(const Inquiry& inquiry) {
   for (ObjectHandle subject : inquiry.subjects) subjects.push_back(static_cast<jobject>(subject));
   const Query& query = inquiry.query;
   Attempt running = Analyse(query, subjects, WantsRebuilding(inquiry));
+  const bool is_shared = abilities_.survey.plan->heap_file.has_value() && search_ != nullptr;
+  // Between marking and clearing references, ZGC has softly held objects that it no longer keeps whole.
+  if (abilities_.survey.collector == hotspot::Collector::kZgc && !running.findings &&
+      running.status.code() != StatusCode::kOverBudget &&
+      running.status.code() != StatusCode::kUnknownClass && !query.dump)
+    running = Analyse(query, subjects, WantsRebuilding(inquiry));
   const bool lacks_suspects = (query.wants_suspects || query.request.command == Command::kSuspects) &&
                               !(running.findings && running.findings->census.suspects);
+  if (is_shared) {
+    const bool has_failed = running.status.code() == StatusCode::kOverBudget &&
+                            (!running.findings || lacks_suspects) && !(running.findings && query.dump);
+    return AdvisedOnZgc(has_failed && budget_.time_left() > Millis::zero()
+                            ? AnalyseInPlace(query, subjects, std::move(running))
+                            : std::move(running));
+  }
   const bool may_hold = search_ != nullptr && subjects.empty() && !query.request.max_memory_bytes &&
                         budget_.time_left() > Millis::zero();
   if (!lacks_suspects || !may_hold || running.status.code() != StatusCode::kOverBudget) return running;
@@ -95,6 +109,34 @@ Attempt SnapshotSteps::AnalyseHeld(Query query, const Attempt& running) {
                  kWhat);
 }
 
+Attempt SnapshotSteps::AnalyseInPlace(Query query, std::span<const jobject> subjects, Attempt copied) {
+  constexpr std::string_view kWhat = "reading ZGC's heap with the application stopped";
+  const snapshot::ForkCost fork = Cost();
+  query.only_essentials = query.wants_suspects || query.request.command == Command::kSuspects;
+  Attempt held{std::nullopt, Guarded([&] {
+                 budget_.RequirePause(
+                     fork.pause + kLeastMarkingPerGiB * (static_cast<double>(fork.heap_used_bytes) / 0x1p30),
+                     kWhat);
+               })};
+  if (held.status.ok())
+    held = RunHeld(snapshot::AnalysisJob(query, subjects, false, budget_),
+                   fork.memory_bytes + fork.marking_bytes, kWhat);
+  if (!held.findings) return {std::move(copied.findings), held.status};
+  held.findings->notes.emplace_back(
+      "the application was stopped for the whole analysis, because there is no room for a copy of ZGC's "
+      "heap");
+  return held;
+}
+
+Attempt SnapshotSteps::AdvisedOnZgc(Attempt attempt) const {
+  constexpr Millis kWorthShortening{25};
+  if (attempt.findings && abilities_.survey.plan->spaces.zgc()->is_generational() &&
+      Cost().copy_pause > kWorthShortening)
+    attempt.findings->notes.emplace_back(
+        "launching the JVM with the agent's option privateheap would have made this pause much shorter");
+  return attempt;
+}
+
 Attempt SnapshotSteps::RunHeld(const snapshot::Job& job, std::uint64_t bytes, std::string_view what) {
   Attempt attempt;
   const Status status = Guarded([&] {
@@ -115,8 +157,9 @@ bool SnapshotSteps::HasRoomToRebuild() {
            const FrameSearch::Cost search = search_->OfFollowing(OptimisedAway::kRebuild);
            const snapshot::ForkCost fork = Cost();
            // It must not take what the report itself needs.
-           budget_.RequirePause(search.pause + 2 * fork.pause, "rebuilding");
-           budget_.RequireMemory(2 * (search.bytes + fork.memory_bytes + fork.marking_bytes), "rebuilding");
+           budget_.RequirePause(search.pause + 2 * (fork.pause + fork.copy_pause), "rebuilding");
+           budget_.RequireMemory(
+               2 * (search.bytes + fork.memory_bytes + fork.marking_bytes) + fork.copy_bytes, "rebuilding");
            search_->RequireHeapToRebuild();
          }).ok();
 }
@@ -135,6 +178,9 @@ Attempt SnapshotSteps::Shallow(Query query) {
     query.request.command = Command::kHistogram;
   Attempt marked = Run(snapshot::AnalysisJob(query, {}, false, budget_), OptimisedAway::kLeave,
                        "even a shallow histogram");
+  if (!marked.findings && marked.status.code() == StatusCode::kOverBudget && search_ != nullptr &&
+      abilities_.survey.plan->heap_file)
+    marked = AnalyseInPlace(query, {}, std::move(marked));
   if (marked.findings)
     marked.findings->notes.emplace_back("this heap cannot be scanned, so only live objects are counted");
   return marked;
@@ -162,7 +208,11 @@ Attempt SnapshotSteps::Run(const snapshot::Job& job, OptimisedAway objects, std:
       search_->Require(search);
       if (late) search_->RequireHeapToRebuild();
     }
-    const snapshot::ForkCost fork = Cost();
+    snapshot::ForkCost fork = Cost();
+    if (search_ != nullptr) {
+      fork.pause += fork.copy_pause;
+      fork.memory_bytes += fork.copy_bytes;
+    }
     budget_.RequirePause(search.pause + fork.pause, what);
     budget_.RequireMemory(search.bytes + fork.memory_bytes + (job.needs_roots ? fork.marking_bytes : 0),
                           what);

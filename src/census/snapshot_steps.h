@@ -25,6 +25,9 @@ class SnapshotSteps {
  private:
   Attempt Analyse(const Query& query, std::span<const jobject> subjects, bool wants_rebuilding);
   Attempt AnalyseHeld(Query query, const Attempt& running);
+  /// For ZGC's shared heap, after an attempt with a copy.
+  Attempt AnalyseInPlace(Query query, std::span<const jobject> subjects, Attempt copied);
+  Attempt AdvisedOnZgc(Attempt attempt) const;
   Attempt Scan(const Query& query);
   Attempt RunHeld(const snapshot::Job& job, std::uint64_t bytes, std::string_view what);
   Attempt Run(const snapshot::Job& job, snapshot::OptimisedAway objects, std::string_view what);

@@ -174,6 +174,11 @@ std::optional<double> Budget::ProcessorShare() const {
   return quota ? std::optional(*quota * (jvm_stopped_ ? 1 : kShareOfQuota)) : std::nullopt;
 }
 
+unsigned Budget::Processors() const {
+  const double allowed = Container::AllowedProcessors();
+  return static_cast<unsigned>(std::clamp(std::ceil(container_.CpuQuota().value_or(allowed)), 1.0, allowed));
+}
+
 unsigned Budget::Threads() const {
   const double allowed = Container::AllowedProcessors();
   return static_cast<unsigned>(std::clamp(std::ceil(ProcessorShare().value_or(allowed)), 1.0, allowed));

@@ -69,6 +69,9 @@ class Budget {
   /// How far the headroom is above the reserve at this moment.
   std::uint64_t SpareHeadroomBytes() const;
 
+  bool is_jvm_stopped() const { return jvm_stopped_.has_value(); }
+  /// How many threads can work at once while the JVM waits.
+  unsigned Processors() const;
   /// How many threads the analysis may keep busy.
   unsigned Threads() const;
   /// Under a CPU quota, this keeps the work that `clock` measures below half of it.

@@ -14,7 +14,8 @@ constexpr Address kMethodBelowFp = 3 * kWord;
 Backtraces::Backtraces(const HeapReader& heap, const StackReader& stacks)
     : heap_(heap), frames_(stacks.frames) {
   for (const Address thread : stacks.threads.All()) {
-    for (const Address object : {stacks.threads.Object(thread), stacks.threads.Mounted(thread)}) {
+    for (const Address object : {stacks.threads.Object(thread, heap.references()),
+                                 stacks.threads.Mounted(thread, heap.references())}) {
       if (object != 0) running_[heap.NodeAt(object)] = thread;
     }
   }

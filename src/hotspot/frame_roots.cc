@@ -20,9 +20,11 @@ std::uint64_t AddFrameRoots(const JavaThreads& threads, const Frames& frames, co
   std::uint64_t unread = 0;
   std::vector<Node> known;
   for (const Address thread : threads.All()) {
-    const Address carrier = threads.Object(thread);
+    const Address carrier = threads.Object(thread, heap.references());
     if (!is_reported(carrier)) continue;  // One of the JVM's own, such as a compiler thread.
-    Address owner = is_reported(threads.Mounted(thread)) ? threads.Mounted(thread) : carrier;
+    Address owner = is_reported(threads.Mounted(thread, heap.references()))
+                        ? threads.Mounted(thread, heap.references())
+                        : carrier;
     known.clear();
     for (const Address each : {carrier, owner}) {
       heap.Stacks().ForEachFrom(heap.NodeAt(each), [&](Node to, Edge /*edge*/) { known.push_back(to); });
@@ -36,7 +38,8 @@ std::uint64_t AddFrameRoots(const JavaThreads& threads, const Frames& frames, co
         owner = carrier;
       }
       for (const FrameSlot& slot : frame.references) {
-        const Address object = slot.narrow ? references.Narrow(slot.address) : References::Wide(slot.address);
+        const Address object =
+            slot.narrow ? references.Narrow(slot.address) : references.OfThread(slot.address);
         // Compiled code may keep a null as the base of narrow references.
         if (object == 0 || object == references.base) continue;
         if (std::binary_search(known.begin(), known.end(), heap.NodeAt(object))) continue;

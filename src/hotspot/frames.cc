@@ -15,8 +15,8 @@ Frames::Frames(const VmStructs& vm)
       stack_base_(vm.Get({"JavaThread::_stack_base"})),
       stack_size_(vm.Get({"JavaThread::_stack_size"})),
       call_return_pc_(Load(vm.Get({"StubRoutines::_call_stub_return_address"}))) {
-#ifndef __x86_64__
-  Mismatch("its frames are known on x86-64 only");
+#if !defined(__x86_64__) && !defined(__aarch64__)
+  Mismatch("its frames are known on x86-64 and arm64 only");
 #endif
 }
 
@@ -33,7 +33,6 @@ class Frames::Cursor {
   /// Follows one run of Java frames after the other. Native code lies between them.
   bool Run(Address anchor, const std::function<void(const CompiledFrame&)>& visit,
            const std::function<void(Address)>& on_interpreted) {
-    constexpr Address kCallRecordBelowFp = 6 * kWord;
     while (Load(anchor + frames_.anchor_sp_) != 0) {
       if (!MoveTo(Load(anchor + frames_.anchor_sp_))) return false;
       pc_ = Load(anchor + frames_.anchor_pc_) != 0 ? Load(anchor + frames_.anchor_pc_) : Load(sp_ - kWord);
@@ -51,7 +50,14 @@ class Frames::Cursor {
   }
 
  private:
-  static constexpr std::uint32_t kFramePointerRegister = 10;
+  // The two processors' frames differ only in these. A register takes two places of an oop map.
+#ifdef __aarch64__
+  static constexpr std::uint32_t kFramePointerRegister = 2 * 29;
+  static constexpr Address kCallRecordBelowFp = 8 * kWord;
+#else
+  static constexpr std::uint32_t kFramePointerRegister = 2 * 5;
+  static constexpr Address kCallRecordBelowFp = 6 * kWord;
+#endif
 
   /// With room for a word on either side, and not in the guard pages at the stack's far end.
   bool IsOnStack(Address at) const {

@@ -21,8 +21,8 @@ struct CompiledFrame {
   std::span<const FrameSlot> references;  ///< None for a native method.
 };
 
-/// Walks the stacks of platform threads on x86-64. It reads nothing outside a thread's stack and the code
-/// cache, so the JVM's own process may use it at a safepoint.
+/// Walks the stacks of platform threads on x86-64 and arm64. It reads nothing outside a thread's stack and
+/// the code cache, so the JVM's own process may use it at a safepoint.
 class Frames {
  public:
   /// Throws a Failure on another processor, and if the JVM does not describe its frames.

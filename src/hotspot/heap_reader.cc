@@ -7,7 +7,7 @@
 namespace heapcensus::hotspot {
 
 HeapReader::Tables::Tables(const Layout& layout, Address any_object)
-    : metadata(layout.metadata, KlassInHeader(layout.objects, any_object)),
+    : metadata(layout.metadata, layout.objects.references, KlassInHeader(layout.objects, any_object)),
       shapes(layout.objects, metadata) {}
 
 HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots) : layout_(layout.objects) {
@@ -41,7 +41,7 @@ HeapReader::HeapReader(const Layout& layout, std::span<const ReportedRoot> roots
 }
 
 Node HeapReader::NodeOfHandle(const void* handle) const {
-  const Address object = References::InHandle(handle);
+  const Address object = references().InHandle(handle);
   return object == 0 ? kNoNode : NodeAt(object);
 }
 

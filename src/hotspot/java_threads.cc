@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "hotspot/references.h"
-
 namespace heapcensus::hotspot {
 
 JavaThreads::JavaThreads(const VmStructs& vm)
@@ -27,14 +25,15 @@ JavaThreads::JavaThreads(const VmStructs& vm)
   const Address for_a_filler = exported                      ? Load(*exported) * kWord
                                : smallest_object > alignment ? smallest_object
                                                              : 0;
-  const Address for_prefetch =
-      Load<std::uint32_t>(vm.Get({"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch"})) * kWord;
+  const auto prefetch =
+      vm.Find({"ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch"});  // Up to JDK 26.
+  const Address for_prefetch = prefetch ? Load<std::uint32_t>(*prefetch) * kWord : 0;
   buffer_reserve_bytes_ = std::max(for_a_filler, for_prefetch);
 }
 
-Address JavaThreads::Oop(Address slot) const {
-  if (!through_handles_) return References::Wide(slot);
-  return Load(slot) == 0 ? 0 : References::Wide(Load(slot));
+Address JavaThreads::Oop(Address slot, const References& references) const {
+  if (!through_handles_) return references.Wide(slot);
+  return Load(slot) == 0 ? 0 : references.Wide(Load(slot));
 }
 
 std::vector<Address> JavaThreads::All() const {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "hotspot/references.h"
 #include "hotspot/vm_structs.h"
 
 namespace heapcensus::hotspot {
@@ -14,14 +15,18 @@ class JavaThreads {
 
   std::vector<Address> All() const;
   /// The Thread object; 0 while the thread is attaching.
-  Address Object(Address thread) const { return Oop(thread + object_); }
+  Address Object(Address thread, const References& references) const {
+    return Oop(thread + object_, references);
+  }
   /// The virtual thread that is mounted on it, or else the same as Object.
-  Address Mounted(Address thread) const { return Oop(thread + mounted_); }
+  Address Mounted(Address thread, const References& references) const {
+    return Oop(thread + mounted_, references);
+  }
   /// The parts of the threads' allocation buffers that hold no objects yet, in ascending order.
   std::vector<Range> UnusedBuffers() const;
 
  private:
-  Address Oop(Address slot) const;
+  Address Oop(Address slot, const References& references) const;
 
   bool linked_ = false;  // JDK 8 and 11 link their threads; later JDKs have an array.
   Address first_ = 0;

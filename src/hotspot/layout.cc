@@ -11,12 +11,13 @@ unsigned LoadUnsigned(Address address) { return Load<std::uint32_t>(address); }
 
 void ReadHeaders(const VmStructs& vm, ObjectLayout& layout) {
   layout.compact_headers = vm.IsOn("UseCompactObjectHeaders");
-  const bool narrow_classes = layout.compact_headers || vm.IsOn("UseCompressedClassPointers");
+  const bool narrow_classes =
+      layout.compact_headers || vm.Flag<bool>("UseCompressedClassPointers").value_or(true);
   if (layout.compact_headers) {
     layout.class_word_shift = static_cast<unsigned>(vm.Get({"markWord::klass_shift"}));
     layout.array_length = kWord;
   } else {
-    layout.class_word = vm.Get({"oopDesc::_metadata._klass"});
+    layout.class_word = vm.Get({"oopDesc::_metadata._klass", "oopDesc::_compressed_klass"});
     layout.array_length = layout.class_word + (narrow_classes ? 4 : kWord);
   }
   if (!narrow_classes) return;
@@ -87,17 +88,20 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.first_loader_data = vm.Get({"ClassLoaderDataGraph::_head"});
   layout.next_loader_data = vm.Get({"ClassLoaderData::_next"});
 
-  if (jdk <= kLastJdkWithDirectMethodIds) {
-    layout.method_body = vm.Get({"Method::_constMethod"});
-    layout.method_constants = vm.Get({"ConstMethod::_constants"});
-    layout.method_name = vm.Get({"ConstMethod::_name_index"});
-    layout.constants_holder = vm.Get({"ConstantPool::_pool_holder"});
-    layout.body_flags = vm.Get({"ConstMethod::_flags._flags", "ConstMethod::_flags"});
-    layout.body_bytes = vm.Get({"ConstMethod"});
-    layout.code_bytes = vm.Get({"ConstMethod::_code_size"});
-    layout.source_file =
-        vm.Get({"ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"});
-    layout.source_file_in_pool = vm.Find({"ConstantPool::_source_file_name_index"}).has_value();
+  layout.method_body = vm.Get({"Method::_constMethod"});
+  layout.method_constants = vm.Get({"ConstMethod::_constants"});
+  layout.method_name = vm.Get({"ConstMethod::_name_index"});
+  layout.constants_holder = vm.Get({"ConstantPool::_pool_holder"});
+  layout.body_flags = vm.Get({"ConstMethod::_flags._flags", "ConstMethod::_flags"});
+  layout.body_bytes = vm.Get({"ConstMethod"});
+  layout.code_bytes = vm.Get({"ConstMethod::_code_size"});
+  layout.source_file =
+      vm.Get({"ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"});
+  layout.source_file_in_pool = vm.Find({"ConstantPool::_source_file_name_index"}).has_value();
+  if (jdk > kLastJdkWithDirectMethodIds) {
+    layout.methods = vm.Get({"InstanceKlass::_methods"});
+    layout.method_ids = vm.Get({"InstanceKlass::_methods_jmethod_ids"});
+    layout.method_number = vm.Get({"ConstMethod::_method_idnum"});
   }
 
   // The rest is not exported, but lies beside what is. Metadata checks it before use.
@@ -115,6 +119,15 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
 }
 
 }  // namespace
+
+void UseColours(const ZHeap& heap, ObjectLayout& layout) {
+  const std::vector<Range> pages = heap.Pages();
+  if (pages.empty()) Mismatch("ZGC has no pages");
+  layout.heap = {pages.front().begin, AlignUp(pages.back().end, ZHeap::kGranuleBytes)};
+  layout.references.coloured = &heap;
+  layout.references.bad_bits = heap.BadBits();
+  layout.references.wide_shift = heap.Shift();
+}
 
 Layout ReadLayout(const VmStructs& vm) { return {ReadObjectLayout(vm), ReadMetadataLayout(vm, vm.Jdk())}; }
 

@@ -54,7 +54,7 @@ struct MetadataLayout {
   Address symbol_body = 0;
   Address vm_symbols = 0;  ///< The address of the table that names injected fields.
 
-  // From a Method to its name and class. All 0 on a JDK where a jmethodID is no pointer to a Method pointer.
+  // From a Method to its name and class.
   Address method_body = 0;
   Address method_constants = 0;
   Address method_name = 0;
@@ -64,6 +64,11 @@ struct MetadataLayout {
   Address code_bytes = 0;
   Address source_file = 0;  ///< In the class up to JDK 11, and in its constant pool later.
   bool source_file_in_pool = false;
+  // From JDK 26 a jmethodID is a number, and no longer a pointer to a Method pointer. Before that, these are
+  // 0.
+  Address methods = 0;
+  Address method_ids = 0;
+  Address method_number = 0;
 
   Address first_loader_data = 0;  ///< The address of the list's head.
 
@@ -84,5 +89,7 @@ struct Layout {
 /// Reads only exported offsets and static variables, so it is safe in the JVM's own process.
 /// Throws a Failure if something is missing.
 Layout ReadLayout(const VmStructs& vm);
+/// For the helper: adds what only the moment of the fork decides.
+void UseColours(const ZHeap& heap, ObjectLayout& layout);
 
 }  // namespace heapcensus::hotspot

@@ -10,15 +10,17 @@ void Mismatch(std::string_view what) {
   throw Failure(StatusCode::kUnavailable, "this JVM's memory is not laid out as expected: {}", what);
 }
 
-Address CheckedLoad(Address address) {
-  // The kernel answers a bad address with an error.
-  const Pipe pipe = OpenPipe();
+std::optional<Address> CheckedReader::TryLoad(Address address) const {
   Address value = 0;
-  if (write(pipe.write_end.get(), Pointer(address), sizeof value) != sizeof value ||
-      read(pipe.read_end.get(), &value, sizeof value) != sizeof value) {
-    Mismatch("a pointer leads nowhere");
-  }
-  return value;
+  const bool is_read = write(pipe_.write_end.get(), Pointer(address), sizeof value) == sizeof value &&
+                       read(pipe_.read_end.get(), &value, sizeof value) == sizeof value;
+  return is_read ? std::optional(value) : std::nullopt;
+}
+
+Address CheckedLoad(Address address) {
+  const std::optional<Address> value = CheckedReader().TryLoad(address);
+  if (!value) Mismatch("a pointer leads nowhere");
+  return *value;
 }
 
 }  // namespace heapcensus::hotspot

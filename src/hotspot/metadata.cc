@@ -65,8 +65,8 @@ std::vector<RawField> ReadFieldStream(Address array, int jdk) {
 
 }  // namespace
 
-Metadata::Metadata(const MetadataLayout& layout, Address any_klass)
-    : layout_(layout), object_klass_(Load(any_klass + layout.topmost_super)) {
+Metadata::Metadata(const MetadataLayout& layout, const References& references, Address any_klass)
+    : layout_(layout), references_(references), object_klass_(Load(any_klass + layout.topmost_super)) {
   if (InternalName(object_klass_) != "java/lang/Object") Mismatch("a class does not extend Object");
   const std::vector<Address> held = HeldBy(boot_loader_data());
   if (Loader(boot_loader_data()) != 0 || std::count(held.begin(), held.end(), Mirror(object_klass_)) == 0) {
@@ -81,7 +81,7 @@ std::string_view Metadata::Symbol(Address symbol) const {
 
 Address Metadata::Oop(Address slot) const {
   const Address value = Load(slot);
-  return layout_.direct_oops || value == 0 ? value : Load(value);
+  return layout_.direct_oops || value == 0 ? value : references_.Wide(value);
 }
 
 std::string Metadata::JavaName(Address klass) const {
@@ -151,7 +151,7 @@ std::vector<Address> Metadata::HeldBy(Address loader_data) const {
        chunk = Load(chunk + (kSlots + 1) * kWord)) {
     const auto used = Load<std::uint32_t>(chunk + kSlots * kWord);
     if (used > kSlots) Mismatch("a loader's handles are not in chunks of 32");
-    for (Address i = 0; i < used; ++i) held.push_back(Load(chunk + i * kWord));
+    for (Address i = 0; i < used; ++i) held.push_back(references_.Wide(chunk + i * kWord));
   }
   if (layout_.direct_oops) {
     held.push_back(Load(loader_data + layout_.loader + kWord));

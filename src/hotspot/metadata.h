@@ -1,7 +1,9 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/class_layout.h"
@@ -22,13 +24,14 @@ struct FieldInfo {
 class Metadata {
  public:
   /// Starts from any class, and checks the offsets that the JVM does not export.
-  Metadata(const MetadataLayout& layout, Address any_klass);
+  Metadata(const MetadataLayout& layout, const References& references, Address any_klass);
 
   bool IsKlass(Address klass) const { return Load(klass + layout_.topmost_super) == object_klass_; }
   /// `java/lang/String` or `[B`, in modified UTF-8.
   std::string_view InternalName(Address klass) const { return Symbol(Load(klass + layout_.name)); }
   std::string JavaName(Address klass) const;
-  /// `com.acme.Batch.run` for the jmethodID of a running method; empty for 0, and where it cannot be read.
+  /// `com.acme.Batch.run` for the jmethodID of a running method, or any other pointer to a Method pointer;
+  /// empty for 0, and where it cannot be read.
   std::string MethodName(Address method_id) const;
   /// A frame of that method at that bytecode, as a thread dump shows it.
   StackFrame DescribeFrame(Address method_id, std::int64_t bytecode) const;
@@ -72,12 +75,16 @@ class Metadata {
  private:
   std::string_view Symbol(Address symbol) const;
   Address Oop(Address slot) const;
+  Address MethodSlot(Address method_id) const;
   std::string PoolText(Address pool, Address index_at) const;
   std::optional<std::uint64_t> LineOf(Address body, std::int64_t bytecode) const;
   std::vector<Address> Klasses(Address loader_data) const;
 
   const MetadataLayout& layout_;
+  const References& references_;
   Address object_klass_;
+  mutable std::once_flag slots_found_;
+  mutable std::unordered_map<Address, Address> method_slots_;
 };
 
 }  // namespace heapcensus::hotspot

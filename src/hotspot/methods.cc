@@ -15,10 +15,31 @@ std::string Metadata::PoolText(Address pool, Address index_at) const {
                     : Utf8FromModifiedUtf8(Symbol(Load(pool + layout_.constant_pool_bytes + index * kWord)));
 }
 
+// Each class lists the ids that its methods have been given. No address of the JVM's is as low as a number.
+Address Metadata::MethodSlot(Address method_id) const {
+  if (layout_.method_ids == 0 || method_id >> 32 != 0) return method_id;
+  std::call_once(slots_found_, [&] {
+    for (const Address klass : AllKlasses()) {
+      const Address ids = LayoutHelper(klass) > 0 ? Load(klass + layout_.method_ids) : 0;
+      const Address methods = ids == 0 ? 0 : Load(klass + layout_.methods);
+      for (Address i = 1; methods != 0 && i <= Load<std::uint32_t>(methods); ++i) {
+        const Address slot = methods + i * kWord;
+        const Address number =
+            Load<std::uint16_t>(Load(Load(slot) + layout_.method_body) + layout_.method_number);
+        if (number < Load(ids) && Load(ids + (number + 1) * kWord) != 0)
+          method_slots_[Load(ids + (number + 1) * kWord)] = slot;
+      }
+    }
+  });
+  const auto found = method_slots_.find(method_id);
+  return found == method_slots_.end() ? 0 : found->second;
+}
+
 std::string Metadata::MethodName(Address method_id) const {
+  method_id = MethodSlot(method_id);
   // The JVM overwrites the id of an unloaded method with 0 or another small number.
   constexpr Address kLowestMethod = 4096;
-  if (method_id == 0 || layout_.method_body == 0 || Load(method_id) < kLowestMethod) return "";
+  if (method_id == 0 || Load(method_id) < kLowestMethod) return "";
   const Address body = Load(Load(method_id) + layout_.method_body);
   const Address pool = Load(body + layout_.method_constants);
   return JavaName(Load(pool + layout_.constants_holder)) + '.' + PoolText(pool, body + layout_.method_name);
@@ -47,6 +68,7 @@ std::optional<std::uint64_t> Metadata::LineOf(Address body, std::int64_t bytecod
 }
 
 StackFrame Metadata::DescribeFrame(Address method_id, std::int64_t bytecode) const {
+  method_id = MethodSlot(method_id);
   StackFrame frame{MethodName(method_id), "", std::nullopt, bytecode < 0};
   if (frame.method.empty()) return frame;
   const Address body = Load(Load(method_id) + layout_.method_body);
@@ -58,7 +80,6 @@ StackFrame Metadata::DescribeFrame(Address method_id, std::int64_t bytecode) con
 }
 
 Range Metadata::Bytecodes(Address method_id) const {
-  if (layout_.method_body == 0) return {};
   const Address body = Load(Load(method_id) + layout_.method_body);
   return {body + layout_.body_bytes,
           body + layout_.body_bytes + Load<std::uint16_t>(body + layout_.code_bytes)};

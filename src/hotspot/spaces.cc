@@ -34,6 +34,9 @@ Spaces::Spaces(const VmStructs& vm, Range heap_range) : heap_(heap_range) {
     region_count_ = CheckedLoad(heap + vm.Get({"ShenandoahHeap::_num_regions"}));
     top_ = vm.Get({"ShenandoahHeapRegion::_top"});
     end_ = vm.Get({"ShenandoahHeapRegion::_end"});
+  } else if (vm.IsOn("UseZGC")) {
+    stable_ = can_be_scanned_ = false;
+    zgc_ = std::make_shared<ZHeap>(vm);
   } else if (vm.IsOn("UseParallelGC")) {
     DescribeParallel(vm);
   } else {
@@ -111,7 +114,10 @@ std::vector<Range> Spaces::Free() const {
   return ranges;
 }
 
+std::uint64_t Spaces::UsedBytes() const { return zgc_ ? zgc_->UsedBytes() : BytesIn(Used()); }
+
 std::vector<Range> Spaces::Used() const {
+  if (zgc_) return zgc_->Pages();
   std::vector<Range> ranges;
   for (const Address space : All()) {
     const Range used{Load(space + bottom_), Load(space + top_)};

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "hotspot/vm_structs.h"
+#include "hotspot/zgc/z_heap.h"
 
 namespace heapcensus::hotspot {
 
@@ -10,7 +12,7 @@ namespace heapcensus::hotspot {
 /// above that, so a snapshot must not share those pages.
 class Spaces {
  public:
-  /// For Serial, Parallel, G1 and Shenandoah. Throws a Failure if the JVM does not describe its spaces.
+  /// Throws a Failure if the JVM does not describe its spaces.
   Spaces(const VmStructs& vm, Range heap_range);
 
   /// False where collector threads may allocate during a safepoint, so that Free holds only in the helper.
@@ -18,8 +20,11 @@ class Spaces {
 
   /// Neighbouring regions are merged.
   std::vector<Range> Free() const;
-  /// From each space's bottom to its top, in ascending order.
+  /// From each space's bottom to its top, in ascending order. With ZGC, for the helper only.
   std::vector<Range> Used() const;
+  std::uint64_t UsedBytes() const;
+  /// Null for another collector.
+  const ZHeap* zgc() const { return zgc_.get(); }
   /// Whether Used covers the heap, and objects follow each other within it.
   bool can_be_scanned() const { return can_be_scanned_; }
 
@@ -30,6 +35,7 @@ class Spaces {
   std::vector<Address> All() const;
 
   Range heap_;
+  std::shared_ptr<const ZHeap> zgc_;
   std::vector<Address> spaces_;
   Address region_table_ = 0;
   Address region_count_ = 0;

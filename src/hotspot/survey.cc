@@ -6,19 +6,19 @@
 #include <charconv>
 
 #include "base/failure.h"
-#include "base/text.h"
 #include "system/huge_pages.h"
-#include "system/proc_file.h"
 
 namespace heapcensus::hotspot {
 namespace {
 
 constexpr StatusCode kUnavailable = StatusCode::kUnavailable;
-constexpr std::array kProvenJdks{8, 11, 17, 21, 25};
-#ifdef __x86_64__
-constexpr bool kProvenProcessor = true;
+constexpr std::array kProvenJdks{8, 11, 17, 21, 22, 23, 24, 25, 26, 27};
+#if defined(__x86_64__)
+constexpr int kFirstJdkProvenOnThisProcessor = 8;
+#elif defined(__aarch64__)
+constexpr int kFirstJdkProvenOnThisProcessor = 17;
 #else
-constexpr bool kProvenProcessor = false;
+constexpr int kFirstJdkProvenOnThisProcessor = 1000;
 #endif
 static_assert(sizeof(Address) == 8 && std::endian::native == std::endian::little);
 
@@ -45,38 +45,44 @@ Collector CollectorOf(const VmStructs& vm) {
                                                                          : Collector::kUnknown;
 }
 
-bool IsSharedMemory(Range heap) {
-  const std::string maps = ReadKernelFile("/proc/self/maps");
-  if (maps.empty()) throw Failure(kUnavailable, "/proc cannot be read");
-  const std::vector<std::string_view> lines = Split(maps, '\n');
-  return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
-    Address begin = 0;
-    std::from_chars(line.begin(), line.end(), begin, 16);
-    return begin >= heap.begin && begin < heap.end && Split(line, ' ').at(1).ends_with('s');
-  });
-}
-
 SnapshotPlan Plan(JavaVM& jvm, const VmStructs& vm, Collector collector) {
-  if (collector == Collector::kZgc)
-    throw Failure(kUnavailable, "ZGC keeps its heap in shared memory, which a fork does not freeze");
   if (collector == Collector::kUnknown) throw Failure(kUnavailable, "it does not know this collector");
   if (collector == Collector::kCms || collector == Collector::kEpsilon)
     throw Failure(kUnavailable, "it does not know the {} collector", NameOf(collector));
-  if (collector == Collector::kShenandoah && vm.Jdk() < 17)
-    throw Failure(kUnavailable, "it knows Shenandoah from JDK 17 on");
+  if ((collector == Collector::kShenandoah || collector == Collector::kZgc) && vm.Jdk() < 17)
+    throw Failure(kUnavailable, "it knows {} from JDK 17 on", NameOf(collector));
   const Layout layout = ReadLayout(vm);
-  if (IsSharedMemory(layout.objects.heap)) {
-    throw Failure(kUnavailable, "the heap is in shared memory, which a fork does not freeze");
-  }
   const bool transparent = vm.IsOn("UseTransparentHugePages");
   if (vm.IsOn("UseLargePages") && !transparent) {
     throw Failure(kUnavailable, "the heap is in explicit huge pages, which may run out when copied on write");
   }
-  return {layout, Spaces(vm, layout.objects.heap), JavaThreads(vm), LibraryImage(jvm),
-          GetsHugePages(transparent)};
+  SnapshotPlan plan{layout,
+                    Spaces(vm, layout.objects.heap),
+                    JavaThreads(vm),
+                    LibraryImage(jvm),
+                    GetsHugePages(transparent),
+                    layout.objects.heap.bytes()};
+  const ZHeap* zgc = plan.spaces.zgc();
+  if (zgc != nullptr) {
+    plan.layout.objects.heap = zgc->View();
+    plan.most_heap_bytes = vm.Flag<std::uint64_t>("MaxHeapSize").value();
+  }
+  const std::optional<Mapping> shared = SharedMappingIn(plan.layout.objects.heap);
+  if (shared && (zgc == nullptr || DescriptorOf(*shared) < 0))
+    throw Failure(kUnavailable, "the heap is in shared memory, which a fork does not freeze");
+  if (shared) plan.heap_file = {DescriptorOf(*shared), shared->inode};
+  if (zgc != nullptr) plan.huge_pages = !shared && GetsHugePages(true);
+  return plan;
 }
 
 }  // namespace
+
+std::optional<Mapping> SharedMappingIn(Range heap) {
+  for (const Mapping& mapping : OwnMappings()) {
+    if (mapping.is_shared && heap.Contains(mapping.begin)) return mapping;
+  }
+  return std::nullopt;
+}
 
 std::string_view NameOf(Collector collector) {
   const auto* known = std::ranges::find(kCollectors, collector, &KnownCollector::collector);
@@ -97,10 +103,13 @@ Survey SurveyJvm(JavaVM& vm) {
     static_cast<void>(Guarded([&] { survey.stacks = {JavaThreads(structs), Frames(structs)}; }));
     static_cast<void>(Guarded([&] { survey.metaspace = MetaspaceGauge(structs); }));
     survey.plan = Plan(vm, structs, survey.collector);
-    if (!kProvenProcessor || std::count(kProvenJdks.begin(), kProvenJdks.end(), survey.jdk) == 0) {
-      throw Failure(kUnavailable, "it is proven only on JDK {} on x86-64; engine:snapshot tries it anyway",
+    survey.is_newer_than_known = survey.jdk > kProvenJdks.back();
+    if (survey.jdk < kFirstJdkProvenOnThisProcessor)
+      throw Failure(kUnavailable,
+                    "it is not proven for this JDK on this processor; engine:snapshot tries it anyway");
+    if (!survey.is_newer_than_known && std::ranges::count(kProvenJdks, survey.jdk) == 0)
+      throw Failure(kUnavailable, "it is proven only on JDK {}; engine:snapshot tries it anyway",
                     fmt::join(kProvenJdks, ", "));
-    }
   });
   survey.obstacle = status.message();
   return survey;

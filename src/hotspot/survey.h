@@ -9,6 +9,7 @@
 #include "hotspot/library_image.h"
 #include "hotspot/metaspace_gauge.h"
 #include "hotspot/spaces.h"
+#include "system/mappings.h"
 
 namespace heapcensus::hotspot {
 
@@ -23,6 +24,12 @@ struct StackReader {
   Frames frames;
 };
 
+/// Where ZGC keeps its heap, unless that is private.
+struct HeapFile {
+  int descriptor;
+  std::uint64_t inode;
+};
+
 /// What the snapshot engine needs to know before it forks.
 struct SnapshotPlan {
   Layout layout;
@@ -30,6 +37,8 @@ struct SnapshotPlan {
   JavaThreads threads;
   LibraryImage library;
   bool huge_pages = false;  ///< The kernel backs the heap with transparent ones.
+  std::uint64_t most_heap_bytes = 0;
+  std::optional<HeapFile> heap_file = {};
 };
 
 /// What can be done with this JVM beyond standard JVMTI.
@@ -38,6 +47,8 @@ struct Survey {
   Collector collector = Collector::kUnknown;
   std::optional<SnapshotPlan> plan;  ///< Absent if the snapshot engine cannot run.
   std::string obstacle;  ///< Why it cannot, or else why it is unproven here; empty if it is proven.
+  /// The snapshot engine is tried all the same, since it checks what it reads and a walk is the greater risk.
+  bool is_newer_than_known = false;
   std::optional<StackReader> stacks;
   MetaspaceGauge metaspace;
   /// Before a walk that reports every object, the JVM puts those that were optimised away into the heap.
@@ -48,6 +59,8 @@ struct Survey {
   /// aside.
   bool walks_hash_objects = false;
 };
+
+std::optional<Mapping> SharedMappingIn(Range heap);
 
 /// The JVM must have started.
 Survey SurveyJvm(JavaVM& vm);

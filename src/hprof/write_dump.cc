@@ -221,9 +221,9 @@ class DumpWriter {
       statics.emplace_back(strings_.at('<' + name + '>'), ValueType::kReference, IdOf(to));
     };
     if (is_loaded) {
-      // Analysers learn the sizes of objects from the constants of Unsafe.
-      const bool is_kept = values_ || layout.lineage[0] == "sun.misc.Unsafe" ||
-                           layout.lineage[0] == "jdk.internal.misc.Unsafe";
+      // VisualVM learns the size of a reference from the offsets of fields that these classes keep.
+      const bool is_kept = values_ || layout.lineage[0] == "java.lang.Class$Atomic" ||
+                           layout.lineage[0] == "java.util.concurrent.FutureTask";
       for (const FieldSpec& field : layout.statics)
         statics.emplace_back(strings_.at(field.name), field.type, ValueOf(object, field, is_kept));
       heap_.ForEachEdge(object, [&](Node to, Edge edge) {

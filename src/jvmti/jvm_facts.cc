@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "base/failure.h"
+#include "system/host.h"
 
 namespace heapcensus {
 namespace {
@@ -59,9 +60,11 @@ HeapUsage ReadHeapUsage(Jvm jvm, jvmtiEnv& env) {
 
 JvmIdentity ReadJvmIdentity(jvmtiEnv& env) {
   const std::string command = Property(env, "sun.java.command");
+  const std::string pids = OwnPidNamespace();
   // The program's arguments may hold secrets.
-  return {getpid(), Property(env, "java.vm.name"), Property(env, "java.vm.version"), "",
-          command.substr(0, command.find(' '))};
+  return {getpid(), Property(env, "java.vm.name"),        Property(env, "java.vm.version"),
+          "",       command.substr(0, command.find(' ')), pids.empty() ? "" : HostName(),
+          pids};
 }
 
 }  // namespace heapcensus

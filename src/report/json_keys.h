@@ -261,6 +261,8 @@ void Keys(auto& a, JvmIdentity& jvm) {
   a("version", jvm.version);
   a.Maybe("collector", jvm.collector);
   a.Maybe("main", jvm.main);
+  a.Maybe("host", jvm.host);
+  a.Maybe("pid_namespace", jvm.pid_namespace);
 }
 
 void Keys(auto& a, StackFrame& frame) {

@@ -31,7 +31,10 @@ std::optional<std::int64_t> UnixSeconds(const std::string& time) {
 class Exposition {
  public:
   explicit Exposition(const JvmIdentity& jvm)
-      : jvm_(Label("main", jvm.main) + ',' + Label("pid", std::to_string(jvm.pid))) {}
+      : jvm_(Label("main", jvm.main) + ',' + Label("pid", std::to_string(jvm.pid))) {
+    if (!jvm.pid_namespace.empty())
+      jvm_ += ',' + Label("host", jvm.host) + ',' + Label("pid_namespace", jvm.pid_namespace);
+  }
 
   template <class Value>
   void Add(std::string_view name, std::string_view help, Value value, const std::string& labels = "") {

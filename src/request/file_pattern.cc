@@ -1,10 +1,12 @@
 #include "request/file_pattern.h"
 
+#include "system/host.h"
+
 namespace heapcensus {
 
 bool IsFilePattern(std::string_view pattern) {
   for (std::size_t at = pattern.find('%'); at != std::string_view::npos; at = pattern.find('%', at + 2)) {
-    if (pattern.find_first_of("ptn%", at + 1) != at + 1) return false;
+    if (pattern.find_first_of("ptnh%", at + 1) != at + 1) return false;
   }
   return true;
 }
@@ -22,6 +24,9 @@ std::string ExpandFilePattern(std::string_view pattern, const FileFields& fields
         break;
       case 't':
         path += fields.time;
+        break;
+      case 'h':
+        path += HostName();
         break;
       case 'n':
         path += std::to_string(fields.sequence);

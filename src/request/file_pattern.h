@@ -12,7 +12,7 @@ struct FileFields {
   std::uint64_t sequence = 0;
 };
 
-/// True if every `%` is followed by `p`, `t`, `n` or `%`.
+/// True if every `%` is followed by `p`, `t`, `n`, `h` or `%`.
 bool IsFilePattern(std::string_view pattern);
 
 std::string ExpandFilePattern(std::string_view pattern, const FileFields& fields);

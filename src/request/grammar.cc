@@ -147,8 +147,8 @@ constexpr std::array kCommands{
 using Value = std::string_view;
 
 constexpr std::array kOptions{
-    OptionSpec{"file", "PATH", "a path in which % is followed by p, t, n or %", "/tmp/heap-%p.txt",
-               "write to PATH (%p pid, %t time, %n sequence), stdout (default) or stderr",
+    OptionSpec{"file", "PATH", "a path in which % is followed by p, t, n, h or %", "/tmp/heap-%p.txt",
+               "write to PATH (%p pid, %t time, %n sequence, %h host), stdout (default) or stderr",
                [](Request& r, Value v) { return IsFilePattern(r.file = v); }},
     OptionSpec{"format", kFormats, "", "json",
                "default: by extension (.json, .html, .collapsed, .prom, .pprof), else text",
@@ -217,6 +217,9 @@ constexpr std::array kOptions{
         "track", "SIZE", "a size from 1k to 1g, or none", "512k",
         "sample allocations about this far apart (alone: 512k), so that reports name the allocating line",
         SetTrack, true},
+    OptionSpec{"privateheap", "", "", "",
+               "map generational ZGC's heap privately, for the shortest pause; at launch only",
+               [](Request& r, Value v) { return Set(r.private_heap, std::optional(v == "on")); }},
     OptionSpec{"cooldown", "TIME", kExpectsTime, "10m",
                "least time between two reports of oom, threshold or a hook (default 60s)", SetCooldown},
     OptionSpec{"cachesize", "N", "a whole number: 0 for no cache, or a negative one for all reports", "30",
@@ -225,7 +228,7 @@ constexpr std::array kOptions{
         "cachereplacement", kReplacements, "", "lru",
         "a full cache is written out (default), or drops its oldest report",
         [](Request& r, Value v) { return Set(r.cache_replacement, Choose<Replacement>(kReplacements, v)); }},
-    OptionSpec{"socket", "PATH", "a path in which % is followed by p, t, n or %, or none",
+    OptionSpec{"socket", "PATH", "a path in which % is followed by p, t, n, h or %, or none",
                "/tmp/heapcensus-%p.sock", "take requests on this Unix socket; none closes it", SetSocket},
 };
 

@@ -71,11 +71,18 @@ std::optional<std::uint64_t> ThreadCount() {
   return SumOfKey(ReadKernelFile("/proc/self/status"), "Threads");
 }
 
+std::optional<std::uint64_t> PrivateBytesIn(std::string_view smaps) {
+  // A forked process shares at least its code. gVisor calls all pages private, also those of the parent.
+  const bool tells_sharing =
+      SumOfKey(smaps, "Shared_Clean").value_or(0) + SumOfKey(smaps, "Shared_Dirty").value_or(0) > 0;
+  return tells_sharing ? SumOfKey(smaps, "Private_Dirty") : std::nullopt;
+}
+
 std::optional<std::uint64_t> ExclusiveBytes(int pid) {
   const std::string folder = "/proc/" + std::to_string(pid);
   std::string maps = ReadKernelFile(folder + "/smaps_rollup");  // Since Linux 4.14.
   if (maps.empty()) maps = ReadKernelFile(folder + "/smaps");
-  const auto pages = SumOfKey(maps, "Private_Dirty");
+  const auto pages = PrivateBytesIn(maps);
   if (!pages) return std::nullopt;
   return *pages + SumOfKey(ReadKernelFile(folder + "/status"), "VmPTE").value_or(0);
 }

@@ -33,5 +33,7 @@ std::optional<std::uint64_t> ThreadCount();
 /// its parent has copied on write, and its page tables. Walks those tables, so it takes a few
 /// milliseconds for each resident gigabyte.
 std::optional<std::uint64_t> ExclusiveBytes(int pid);
+/// The part of that which the text of a forked process's smaps tells.
+std::optional<std::uint64_t> PrivateBytesIn(std::string_view smaps);
 
 }  // namespace heapcensus

@@ -20,7 +20,6 @@ Json LastWord(JavaProcess& jvm) {
 class FullHeaps : public OnEachJvm {};
 
 TEST_P(FullHeaps, WhatOnlyAnOptimisedAwayObjectHoldsIsCounted) {
-  if (!GetParam().CanSnapshot()) GTEST_SKIP() << "JVMTI needs room in the heap for that";
   JavaProcess jvm(
       {GetParam(),
        kCompiled + Words{"-Xmx64m", "-Xmn8m", AgentPath("file=r.json,top=0,then=exit"), "Brink", "hidden"}});

@@ -79,14 +79,14 @@ TEST_P(CommandLine, ReachesAnotherUsersJvmInItsOwnNamespaces) {
   EXPECT_THAT(ReadFile(saved.folder() / "heap.txt"), HasSubstr(kLastLine));
   // The copy of the library is gone, and yet the next command meets the same agent.
   EXPECT_EQ(Json::parse(Cli({"status", "-o", "json", pid}).Out())["status"]["recent"].size(), 2U);
+  EXPECT_THAT(Cli({"-o", "prometheus", pid}).Out(),
+              testing::ContainsRegex(R"(pid="1",host="[^"]+",pid_namespace="[0-9]+")"));
   for (const auto& entry : fs::directory_iterator("/proc/" + pid + "/root/tmp")) {
     EXPECT_THAT(entry.path().filename().string(), Not(testing::ContainsRegex("heapcensus|attach_pid")));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Jdks, CommandLine,
-                         testing::Values(JvmConfig{0}, JvmConfig{8}, JvmConfig{11}, JvmConfig{21},
-                                         JvmConfig{25}),
+INSTANTIATE_TEST_SUITE_P(Jdks, CommandLine, testing::ValuesIn(ChosenOr({{0}, {8}, {11}, {21}, {25}})),
                          testing::PrintToStringParamName());
 
 TEST(CliUsage, BadArgumentsNameTheCauseAndTheRemedy) {

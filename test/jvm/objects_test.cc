@@ -76,7 +76,7 @@ TEST_P(ThreadSizes, AreGivenByFrameAndByThreadLocal) {
   EXPECT_NEAR(threads[1]["thread_locals"][0]["retained_bytes"].get<double>(), 5000 * 1040, 100'000);
   const Json plain = jvm.Ask("threads");
   EXPECT_FALSE(plain.contains("totals"));
-  if (!GetParam().CanSnapshot()) return;
+
   // The helper reads the frames itself, and must see what the JVM does.
   const auto methods_and_lines = [](const Json& thread) {
     std::vector<std::pair<std::string, int>> frames;

@@ -237,11 +237,13 @@ TEST_P(VirtualThreads, HoldWhatTheirCompiledFramesKeepOrTheReportSaysSo) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Jdks, VirtualThreads,
-                         testing::Values(JvmConfig{21}, JvmConfig{21, "Shenandoah"}, JvmConfig{21, "Z"},
-                                         JvmConfig{25, "Parallel", {"-XX:-UseCompressedOops"}},
-                                         JvmConfig{25, "Serial", {"-XX:+UseCompactObjectHeaders"}}),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    Jdks, VirtualThreads,
+    testing::ValuesIn(ChosenOr({JvmConfig{21}, JvmConfig{21, "Shenandoah"}, JvmConfig{21, "Z"},
+                                JvmConfig{25, "Parallel", {"-XX:-UseCompressedOops"}},
+                                JvmConfig{25, "Serial", {"-XX:+UseCompactObjectHeaders"}}},
+                               21)),
+    testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace heapcensus::test

@@ -112,7 +112,7 @@ TEST_P(Triggers, AThresholdIgnoresGarbageAndFiresOnceForEachCrossing) {
     jvm.Converse(line);
     for (int i = 0; i < 5; ++i) ASSERT_EQ(jvm.Load("gc"), 0);
   };
-  if (GetParam().CanSnapshot() && GetParam().collector != "Shenandoah") {
+  if (GetParam().collector != "Z" && GetParam().collector != "Shenandoah") {
     collect("garbage");
     EXPECT_EQ(jvm.Reports().size(), 0U);
   }

@@ -19,7 +19,6 @@ std::vector<Json> WasteOf(const Json& report, const std::string& field) {
 class Waste : public OnEachJvm {};
 
 TEST_P(Waste, EachRemedyFreesTheStatedBytes) {
-  if (!GetParam().CanSnapshot()) GTEST_SKIP() << "waste needs the snapshot engine";
   JavaProcess jvm({GetParam(), {"-Xmx512m", "Wasteful"}});
   const Json report = jvm.Ask("waste,top=0");
   EXPECT_THAT(WasteOf(report, "Wasteful$Customer.name"), testing::IsEmpty());

@@ -37,8 +37,13 @@ Footprint Measure(const JavaProcess& jvm) {
 }
 
 void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number, bool jvmti) {
-  const Json report = jvm.Ask(std::string("top=0,class=Marker,maxpause=none") +
-                              (jvmti ? ",engine=jvmti" : "") + (number % 4 == 1 ? ",suspects" : ""));
+  const Json report =
+      jvm.Ask(std::string("top=0,class=Marker,maxpause=none") + (jvmti ? ",engine=jvmti" : "") +
+              (config.collector == "Z" && !jvmti && config.CanSnapshot() && number % 4 == 2 &&
+                       !config.Has("-XX:+UseCompactObjectHeaders")
+                   ? ",maxmemory=24m"
+                   : "") +
+              (number % 4 == 1 ? ",suspects" : ""));
   const bool snapshot = !jvmti && config.CanSnapshot();
   Require(report["complete"] == true && (report["engine"] == "snapshot") == snapshot,
           report["warnings"].dump() + '\n' + jvm.Err());
@@ -85,6 +90,16 @@ void Soak(const JvmConfig& config, int reports, int round) {
                   "critical",
                   "collect"};
   if (config.jdk >= 21) arguments.emplace_back("virtual");
+  if (config.collector == "Z" && config.CanSnapshot())
+    arguments = Words{"-XX:+UnlockDiagnosticVMOptions", "-XX:+ZStressRelocateInPlace",
+                      "-XX:ZCollectionInterval=0.01", "-XX:SoftRefLRUPolicyMSPerMB=0"} +
+                arguments;
+  if (config.jdk != 8)
+    arguments.insert(
+        arguments.begin(),
+        AgentPath(
+            std::string("no-oom,signal=none,track=64k") +
+            (config.Has("-XX:+UseCompactObjectHeaders") && config.collector == "Z" ? ",privateheap" : "")));
   JavaProcess jvm({config, arguments, {"env", "MALLOC_ARENA_MAX=2"}});
   constexpr int kWarmUp = 3;
   Footprint before{};
@@ -104,8 +119,11 @@ void Soak(const JvmConfig& config, int reports, int round) {
   ExitDuringAReport(jvm, round);
 }
 
-int Main(int reports, std::size_t most_jvms) {
+int Main(int reports, std::size_t most_jvms, const std::string& name_part) {
   std::vector<JvmConfig> installed = Matrix();
+  std::erase_if(installed,
+                [&](const JvmConfig& config) { return config.Name().find(name_part) == std::string::npos; });
+  Require(!installed.empty(), "no JVM has that in its name");
   const std::size_t skipped =
       std::erase_if(installed, [](const JvmConfig& config) { return !config.Home(); });
   const std::size_t jvms = std::min(most_jvms, installed.size());
@@ -132,9 +150,9 @@ int main(int argc, char** argv) try {
   const auto number = [&](int index) {
     return index < argc ? heapcensus::LeadingNumber(argv[index]).value_or(0) : 1000;
   };
-  if (argc > 3 || number(1) == 0 || number(2) == 0)
-    throw std::invalid_argument("usage: soak [REPORTS [JVMS]]");
-  return heapcensus::test::Main(static_cast<int>(number(1)), number(2));
+  if (argc > 4 || number(1) == 0 || number(2) == 0)
+    throw std::invalid_argument("usage: soak [REPORTS [JVMS [PART OF THEIR NAME]]]");
+  return heapcensus::test::Main(static_cast<int>(number(1)), number(2), argc > 3 ? argv[3] : "");
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
   return 2;

@@ -1,6 +1,7 @@
 #include "test/support/matrix.h"
 
 #include <algorithm>
+#include <sstream>
 
 namespace heapcensus::test {
 namespace {
@@ -11,7 +12,35 @@ Path JdksFolder() {
   return Path(home == nullptr ? "/" : home) / ".cache/heapcensus/jdks";
 }
 
+/// The JDKs that $HEAPCENSUS_MATRIX lists, which take the place of the usual ones, with each of their
+/// collectors.
+std::vector<JvmConfig> ChosenMatrix() {
+  const char* chosen = std::getenv("HEAPCENSUS_MATRIX");
+  std::istringstream numbers(chosen == nullptr ? "" : chosen);
+  std::vector<JvmConfig> matrix;
+  for (int jdk = 0; numbers >> jdk;) {
+    const Words usual = jdk >= 24 ? Words{"-XX:-UseCompactObjectHeaders"} : Words{};
+    for (const char* collector : {"G1", "Parallel", "Serial", "Shenandoah", "Z"})
+      matrix.push_back({jdk, collector, usual});
+    matrix.push_back({jdk, "G1", usual + Words{"-XX:-UseCompressedOops"}});
+    if (jdk >= 21 && jdk <= 23)
+      matrix.push_back({jdk, "Z", {jdk == 23 ? "-XX:-ZGenerational" : "-XX:+ZGenerational"}});
+    if (jdk >= 24) matrix.push_back({jdk, "G1", {"-XX:+UseCompactObjectHeaders"}});
+  }
+  return matrix;
+}
+
 }  // namespace
+
+std::vector<JvmConfig> ChosenOr(std::vector<JvmConfig> usual, int first_jdk) {
+  std::vector<JvmConfig> chosen = ChosenMatrix();
+  if (chosen.empty()) return usual;
+  std::erase_if(chosen, [&](const JvmConfig& config) {
+    return config.jdk < first_jdk || (config.collector != "G1" && config.collector != "Z") ||
+           config.Has("-XX:-UseCompressedOops") || config.Has("-XX:+UseCompactObjectHeaders");
+  });
+  return chosen;
+}
 
 std::optional<Path> JvmConfig::Home() const {
   const Path home = jdk == 0 ? Path(HEAPCENSUS_JDK_HOME) : JdksFolder() / std::to_string(jdk);
@@ -41,7 +70,8 @@ std::vector<JvmConfig> Matrix() {
   const std::string wide_oops = "-XX:-UseCompressedOops";
   const std::string wide_classes = "-XX:-UseCompressedClassPointers";
   const std::string compact = "-XX:+UseCompactObjectHeaders";
-  std::vector<JvmConfig> matrix;
+  std::vector<JvmConfig> matrix = ChosenMatrix();
+  if (!matrix.empty()) return matrix;
   for (const int jdk : {0, 8, 11, 17, 21, 25}) {
     for (const char* collector : {"G1", "Parallel", "Serial"}) matrix.push_back({jdk, collector});
     if (jdk == 0) continue;
@@ -64,11 +94,17 @@ std::vector<JvmConfig> Matrix() {
 }
 
 std::vector<JvmConfig> EachJdk() {
-  return {{0, "G1"}, {8, "Parallel"}, {11, "G1"}, {17, "Shenandoah"}, {21, "Serial"}, {21, "Z"}, {25, "G1"}};
+  return ChosenOr(
+      {{0, "G1"}, {8, "Parallel"}, {11, "G1"}, {17, "Shenandoah"}, {21, "Serial"}, {21, "Z"}, {25, "G1"}});
 }
 
 std::string Source(const std::string& name) { return Path(HEAPCENSUS_SOURCE_DIR) / name; }
 
-std::string Built(const std::string& name) { return Path(HEAPCENSUS_BUILD_DIR) / name; }
+std::string Built(const std::string& name) {
+  if (const char* library = std::getenv("HEAPCENSUS_LIBRARY");
+      library != nullptr && name == "libheapcensus.so")
+    return library;
+  return Path(HEAPCENSUS_BUILD_DIR) / name;
+}
 
 }  // namespace heapcensus::test

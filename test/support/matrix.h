@@ -17,7 +17,7 @@ struct JvmConfig {
   std::optional<Path> Home() const;
   Words Arguments() const;
   bool Has(const std::string& flag) const;
-  bool CanSnapshot() const { return collector != "Z" && collector != "ConcMarkSweep"; }
+  bool CanSnapshot() const { return !(collector == "Z" && jdk == 11) && collector != "ConcMarkSweep"; }
   /// Letters, digits and underscores.
   std::string Name() const;
 };
@@ -30,7 +30,10 @@ std::vector<JvmConfig> Matrix();
 /// Each supported JDK, with the collectors in turn.
 std::vector<JvmConfig> EachJdk();
 
-/// A file that the build has made.
+/// `usual`, unless $HEAPCENSUS_MATRIX lists JDKs: then those from `first_jdk` on, with G1 and ZGC.
+std::vector<JvmConfig> ChosenOr(std::vector<JvmConfig> usual, int first_jdk = 0);
+
+/// A file that the build has made. $HEAPCENSUS_LIBRARY names another library to test.
 std::string Built(const std::string& name);
 /// A file in the checkout.
 std::string Source(const std::string& name);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/failure.h"
+#include "system/proc_file.h"
 #include "test/support/process.h"
 
 namespace heapcensus::test {
@@ -128,6 +129,11 @@ TEST_F(Machine, PausesAddUpAgainstTheLimit) {
   EXPECT_THROW(budget.CheckPause(Millis(2500), Millis(600)), Failure);
   EXPECT_NO_THROW(BudgetFor("engine=jvmti").RequirePause(Millis(1e6), "a walk"));
   EXPECT_NO_THROW(BudgetFor("shallow").RequirePause(Millis(1e6), "a walk"));
+}
+
+TEST(HelperMemory, IsUnknownWhereTheKernelCallsEveryPagePrivate) {
+  EXPECT_EQ(PrivateBytesIn("Shared_Clean: 8 kB\nShared_Dirty: 900 kB\nPrivate_Dirty: 4 kB\n"), 4096U);
+  EXPECT_EQ(PrivateBytesIn("Shared_Clean: 0 kB\nShared_Dirty: 0 kB\nPrivate_Dirty: 904 kB\n"), std::nullopt);
 }
 
 }  // namespace

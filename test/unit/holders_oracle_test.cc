@@ -52,12 +52,13 @@ TEST(Oracle, WhatIsSaidToHoldASuspectFreesItWhenCleared) {
           suspect.owner.find(".f") == std::string::npos)
         continue;
       // A static field's class stays, as far as a verdict goes.
-      if (suspect.path.root == "static" || suspect.count > 1) continue;
-      const Nodes lost =
-          oracle.LostWithout([&](const Arrow& link) { 
- // What the JVM keeps for a class lets go when the field does.
- const bool is_for_a_class = oracle.model().class_of[link.from] == kClassClass && link.edge.kind != EdgeKind::kStaticField;
- return is_for_a_class || FieldOf(oracle, link) == suspect.owner; });
+      if (suspect.path.root == "static" || suspect.path.soft || suspect.count > 1) continue;
+      const Nodes lost = oracle.LostWithout([&](const Arrow& link) {
+        // What the JVM keeps for a class lets go when the field does.
+        const bool is_for_a_class =
+            oracle.model().class_of[link.from] == kClassClass && link.edge.kind != EdgeKind::kStaticField;
+        return is_for_a_class || FieldOf(oracle, link) == suspect.owner;
+      });
       EXPECT_GE(oracle.Bytes(lost) * 10, suspect.retained_bytes * 7)
           << suspect.summary << suspect.name << FormatText(suspect.path);
       ++checked;
@@ -183,7 +184,11 @@ TEST(Oracle, SuspectsAndRetainersAreDominatorSubtrees) {
     const Census census = Analyse(graph, "suspects,depth=0").census;
     EXPECT_EQ(census.retainers.value().bytes, total);
     CheckRetainer(*census.retainers, oracle, retained);
-    EXPECT_TRUE(!has_large || !census.suspects.value().empty());
+    // So small a pile of the JDK's objects is no suspect, and it may be all that is large about its holders.
+    const bool has_large_class = std::ranges::any_of(retained, [&](auto& e) {
+      return e.second * 10 > total && oracle.model().class_of[e.first] == kClassClass;
+    });
+    EXPECT_TRUE(!has_large || has_large_class || !census.suspects.value().empty());
     for (const Suspect& suspect : census.suspects.value()) {
       EXPECT_GT(suspect.retained_bytes * 10, total);
       EXPECT_EQ(suspect.path.steps.back().name, suspect.name) << suspect.summary << FormatText(suspect.path);

@@ -66,7 +66,7 @@ TEST(Request, NamesCauseAndRemedy) {
       {"timeout=1e9s", "bad value"},
       {"maxmemory=12q", "a size in bytes, k, m or g"},
       {"maxmemory=99999999999999g", "bad value"},
-      {"file=/tmp/%x", "% is followed by p, t, n or %"},
+      {"file=/tmp/%x", "% is followed by p, t, n, h or %"},
       {"shallow=true", "write shallow or no-shallow"},
       {"count", "count needs a class"},
       {"count=String", "takes no value"},

@@ -30,16 +30,31 @@ Fork::Fork(const ForkTools& tools, const Job& job, OptimisedAway objects, std::s
       budget_(budget),
       layout_(plan_.layout),
       roots_(tools.survey, layout_, own_locals),
-      process_(hotspot::PrintVisitRings, job.descriptors),
+      shared_heap_(plan_.heap_file ? std::make_unique<SharedHeap>(plan_, budget) : nullptr),
+      process_(hotspot::PrintVisitRings, Descriptors()),
       outbox_(process_.write_end()) {}
 
+std::vector<int> Fork::Descriptors() const {
+  std::vector<int> descriptors = shared_heap_ ? shared_heap_->Descriptors() : std::vector<int>();
+  descriptors.insert(descriptors.end(), job_.descriptors.begin(), job_.descriptors.end());
+  return descriptors;
+}
+
 bool Fork::Split() {
+  if (shared_heap_) shared_heap_->CheckSize();
   ReachStage(Stage::kBeforeFork, layout_);
   hotspot::KeptFromFork kept(plan_.spaces.is_stable_at_safepoint() ? plan_.spaces.Free()
                                                                    : std::vector<hotspot::Range>());
-  {
+  const bool in_helper = [&] {
     const hotspot::JvmLocks::Held held(tools_.locks);
-    if (!process_.Fork(budget_.time_left())) return false;
+    return process_.Fork(budget_.time_left());
+  }();
+  if (!in_helper) {
+    // A helper that is late would copy a heap that changes.
+    const Status copied = shared_heap_ ? Guarded([&] { shared_heap_->AwaitCopy(); }) : Status();
+    if (!copied.ok()) process_.End();
+    ThrowIfFailed(copied);
+    return false;
   }
   if (const Status status = Guarded([&] { SettleIn(kept); }); !status.ok()) outbox_.End(status);
   return true;
@@ -47,12 +62,25 @@ bool Fork::Split() {
 
 void Fork::SettleIn(hotspot::KeptFromFork& kept) {
   kept.FillHoles();
+  if (const hotspot::ZHeap* heap = plan_.spaces.zgc()) SettleInZgc(*heap);
   ReachStage(Stage::kForked, layout_);
   for (const hotspot::Range& range : plan_.spaces.Free()) hotspot::ReleasePages(range);
   if (!job_.needs_roots) return;
   stuck_descriptor = outbox_.descriptor();
   tools_.locks.ForbidWaiting([](hotspot::Address lock) { helper::Outbox::EndStuck(stuck_descriptor, lock); });
   tools_.walker.ShowAll(objects_, plan_.library);
+}
+
+void Fork::SettleInZgc(const hotspot::ZHeap& heap) {
+  if (shared_heap_) shared_heap_->MakeOwn();
+  if (hotspot::SharedMappingIn(heap.View())) hotspot::Mismatch("a part of ZGC's heap is still shared");
+  hotspot::UseColours(heap, layout_.objects);
+  if (shared_heap_) return;
+  // The application is about to write to the pages that are free.
+  hotspot::Address free = heap.View().begin;
+  for (const hotspot::Range& page : heap.Pages())
+    hotspot::ReleasePages({std::exchange(free, page.end), page.begin});
+  hotspot::ReleasePages({free, heap.View().end});
 }
 
 jint Fork::InHelper(const Sighting& sighting) noexcept {
@@ -74,6 +102,11 @@ void Fork::RunJob(std::span<const hotspot::ReportedRoot> roots) {
     if (const auto& stacks = tools_.survey.stacks; stacks && job_.needs_roots)
       heap->UseBacktraces(std::bind_front(&hotspot::Backtraces::Of, hotspot::Backtraces(*heap, *stacks)));
     Snapshot snapshot{tools_.survey, plan_, layout_, *heap, roots_.notes(), outbox_};
+    if (tools_.survey.is_newer_than_known)
+      snapshot.notes.push_back(
+          fmt::format("this release was not tested on JDK {}; the snapshot engine's own checks of the JVM's "
+                      "layout passed",
+                      tools_.survey.jdk));
     job_.run(snapshot);
   });
   if (heap && status.code() == StatusCode::kInternal) hotspot::PrintVisitRings(outbox_.descriptor());

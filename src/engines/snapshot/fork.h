@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "engines/snapshot/job.h"
 #include "engines/snapshot/root_collector.h"
+#include "engines/snapshot/shared_heap.h"
 #include "hotspot/jvm_locks.h"
 
 namespace heapcensus::snapshot {
@@ -35,7 +37,9 @@ class Fork {
   helper::Remains Await() { return helper::Watch(process_, budget_); }
 
  private:
+  std::vector<int> Descriptors() const;
   void SettleIn(hotspot::KeptFromFork& kept);
+  void SettleInZgc(const hotspot::ZHeap& heap);
   [[noreturn]] void RunJob(std::span<const hotspot::ReportedRoot> roots);
 
   const ForkTools& tools_;
@@ -45,6 +49,7 @@ class Fork {
   Budget& budget_;
   hotspot::Layout layout_;
   RootCollector roots_;
+  std::unique_ptr<SharedHeap> shared_heap_;
   helper::Process process_;
   helper::Outbox outbox_;
 };

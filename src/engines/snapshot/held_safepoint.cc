@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/failure.h"
+#include "engines/snapshot/settled_walk.h"
 
 namespace heapcensus::snapshot {
 namespace {
@@ -71,7 +72,7 @@ void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget
   std::optional<Status> ending;
   Fork* in_helper = nullptr;
   std::thread working;  // Out here, so that the helper, which has no such thread, never destroys it.
-  tools.walker.Walk(OptimisedAway::kLeave, budget, [&](const Sighting& sighting) -> jint {
+  WalkWhenSettled(tools, OptimisedAway::kLeave, budget, [&](const Sighting& sighting) -> jint {
     if (in_helper != nullptr) return in_helper->InHelper(sighting);
     if (ending) return JVMTI_VISIT_ABORT;
     CheckFirstSighting(sighting);

@@ -1,6 +1,5 @@
 #include "engines/snapshot/helper_host.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "base/failure.h"
 #include "engines/snapshot/fault_hook.h"
+#include "engines/snapshot/helper_thread.h"
 #include "system/proc_file.h"
 
 namespace heapcensus::snapshot {
@@ -24,47 +24,10 @@ constexpr std::uint64_t kHeapBytesPerThreadByte = 64;
 
 thread_local unsigned own_reader = 0;
 
-/// Not std::thread: after a fork, libc takes the stacks of the JVM's threads for spare ones, and would reuse
-/// or unmap the one on which the request lives.
-class HelperThread {
- public:
-  explicit HelperThread(std::function<void()> work)
-      : work_(std::move(work)), stack_(1 << 20, Pages::kSparse) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return;
-    started_ = pthread_attr_setstack(&attributes, stack_.data(), stack_.bytes()) == 0 &&
-               pthread_create(&thread_, &attributes, Main, this) == 0;
-    pthread_attr_destroy(&attributes);
-  }
-
-  /// Does the work here if no thread could be started.
-  Status Finish() {
-    if (started_) {
-      pthread_join(thread_, nullptr);
-    } else {
-      Main(this);
-    }
-    return status_;
-  }
-
- private:
-  static void* Main(void* data) {
-    auto& self = *static_cast<HelperThread*>(data);
-    self.status_ = Guarded(self.work_);
-    return nullptr;
-  }
-
-  std::function<void()> work_;
-  MappedMemory stack_;
-  pthread_t thread_{};
-  bool started_ = false;
-  Status status_;
-};
-
 }  // namespace
 
 HelperHost::HelperHost(Snapshot& snapshot, const Budget& budget) : snapshot_(snapshot), budget_(budget) {
-  const std::uint64_t bitmap = hotspot::BytesIn(snapshot.plan.spaces.Used()) / kHeapBytesPerThreadByte + 1;
+  const std::uint64_t bitmap = snapshot.plan.spaces.UsedBytes() / kHeapBytesPerThreadByte + 1;
   const std::uint64_t affordable =
       std::clamp<std::uint64_t>(budget.memory_bytes() / bitmap / 2, 1, kMostThreads);
   threads_ = std::min(budget.Threads(), static_cast<unsigned>(affordable));

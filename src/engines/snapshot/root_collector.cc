@@ -89,7 +89,8 @@ void RootCollector::AddWhatTheWalkHides() {
   const hotspot::HeapReader heap(layout_, roots());
   const hotspot::JavaThreads& threads = survey_.plan.value().threads;
   const auto is_probe = [&](hotspot::Address thread) {
-    return threads.Object(thread) != 0 && heap.NodeAt(threads.Object(thread)) == heap.NodeAt(probe_);
+    return threads.Object(thread, heap.references()) != 0 &&
+           heap.NodeAt(threads.Object(thread, heap.references())) == heap.NodeAt(probe_);
   };
   if (!std::ranges::any_of(threads.All(), is_probe))
     hotspot::Mismatch("its heap callbacks show the wrong addresses");

@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "driver/memory_gauge.h"
 #include "engines/snapshot/held_safepoint.h"
+#include "engines/snapshot/settled_walk.h"
 #include "system/huge_pages.h"
 
 namespace heapcensus::snapshot {
@@ -26,8 +27,9 @@ constexpr double kRestorerShareOfQuota = 0.25;
 }  // namespace
 
 ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads) {
-  const std::uint64_t used = hotspot::BytesIn(plan.spaces.Used());
-  const std::uint64_t committed = used + hotspot::BytesIn(plan.spaces.Free());
+  const std::uint64_t used = plan.spaces.UsedBytes();
+  const std::uint64_t copied = plan.heap_file ? used : 0;
+  const std::uint64_t committed = used - copied + hotspot::BytesIn(plan.spaces.Free());
   const std::uint64_t resident = ResidentBytes().value_or(committed);
   const std::uint64_t outside_heap = resident - std::min(resident, committed);
   const std::uint64_t in_heap = std::min(resident, plan.spaces.is_stable_at_safepoint() ? used : committed);
@@ -38,7 +40,10 @@ ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads) {
   // for each place where an object can start.
   return {copying / 0x1p30 + kPausePerThread * static_cast<double>(threads),
           kHelperBaseBytes + (in_heap + outside_heap) / 512 + threads * 2048,
-          kMarkingBaseBytes + (used >> plan.layout.objects.alignment_shift) / 8, used};
+          kMarkingBaseBytes + (used >> plan.layout.objects.alignment_shift) / 8,
+          used,
+          copied,
+          copied == 0 ? Millis::zero() : SharedHeap::PauseToCopy(copied)};
 }
 
 Snapshotter::Snapshotter(const hotspot::Survey& survey, const RootWalker& walker)
@@ -64,7 +69,7 @@ helper::Remains Snapshotter::TakeOnce(const Job& job, OptimisedAway objects, boo
   const MemoryGauge gauge(budget);
   Fork fork(tools_, job, objects, {}, budget);
   enum { kStarting, kRecording, kForked, kInHelper } state = kStarting;
-  tools_.walker.Walk(objects, budget, [&](const Sighting& sighting) -> jint {
+  WalkWhenSettled(tools_, objects, budget, [&](const Sighting& sighting) -> jint {
     if (state == kStarting) {
       CheckFirstSighting(sighting);
       state = kRecording;

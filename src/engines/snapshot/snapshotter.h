@@ -47,6 +47,9 @@ struct ForkCost {
   std::uint64_t memory_bytes;   ///< For any job.
   std::uint64_t marking_bytes;  ///< On top of that, to find the live objects.
   std::uint64_t heap_used_bytes;
+  // On top of the first two, for ZGC's shared heap, unless the JVM stays stopped.
+  std::uint64_t copy_bytes;
+  Millis copy_pause;
 };
 
 ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads);
