@@ -3,12 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <iterator>
 #include <set>
 #include <sstream>
 #include <thread>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "bench/features.h"
 #include "bench/measure.h"
 #include "system/proc_file.h"
 #include "test/support/full_pod.h"
@@ -23,16 +25,6 @@ using test::operator+;  // NOLINT(misc-unused-using-decls): it is used.
 
 constexpr int kRuns = 5;
 constexpr auto kVisualVmJar = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
-
-std::string Readable(double millis) { return ReadableTime(Millis(millis)); }
-std::string Size(double bytes) { return ReadableBytes(static_cast<std::uint64_t>(std::max(bytes, 0.0))); }
-
-Json FullReport(const JavaProcess& jvm, const std::string& request = "") {
-  Json report = jvm.Ask(request);
-  if (report["complete"] != true)
-    throw std::runtime_error("a report was cut down: " + report["warnings"].dump());
-  return report;
-}
 
 struct Workload {
   std::string name;
@@ -298,25 +290,13 @@ void Hooks() {
   }
 }
 
-void Zgc() {
-  fmt::print(
-      "| ZGC, Shop at 3 million objects | `auto`, by address | `engine=jvmti`, by tag | Ratio "
-      "|\n|---|--:|--:|--:|\n");
-  for (const int jdk : {11, 17, 21, 25}) {
-    const test::JvmConfig config{jdk, "Z"};
-    if (!config.Home()) continue;
-    JavaProcess jvm({config, {"-Xmx2g", "Shop", "3000000"}});
-    const double by_address = Time(jvm, 3, [&] { FullReport(jvm, "maxpause=none"); }).pause_ms;
-    const double by_tag = Time(jvm, 3, [&] { FullReport(jvm, "engine=jvmti"); }).pause_ms;
-    fmt::print("| JDK {} | {} | {} | {:.2f} |\n", jdk, Readable(by_address), Readable(by_tag),
-               by_address / by_tag);
-  }
-}
-
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm", "busy",  "stacks", "idle",      "zgc",
-                                  "leaks", "huge",     "cores", "pods",   "some-pods", "hooks"};
-  if (sections.empty()) sections = all;
+  const std::set<std::string> all{"heaps", "visualvm",   "busy",  "stacks", "idle",      "zgc",
+                                  "leaks", "huge",       "cores", "pods",   "some-pods", "hooks",
+                                  "dumps", "huge-dumps", "waste", "track"};
+  if (sections.empty())
+    std::ranges::copy_if(all, std::inserter(sections, sections.end()),
+                         [](const std::string& name) { return name != "pods"; });
   if (!std::includes(all.begin(), all.end(), sections.begin(), sections.end())) {
     throw std::invalid_argument(fmt::format("the sections are {}", fmt::join(all, ", ")));
   }
@@ -333,7 +313,11 @@ void Main(std::set<std::string> sections) {
                                   {"cores", &Cores},
                                   {"pods", &Pods<1>},
                                   {"some-pods", &Pods<6>},
-                                  {"hooks", &Hooks}}) {
+                                  {"hooks", &Hooks},
+                                  {"dumps", &Dumps},
+                                  {"huge-dumps", &HugeDumps},
+                                  {"waste", &Waste},
+                                  {"track", &Tracking}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");
     run();

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "system/proc_file.h"
 
 namespace heapcensus::bench {
@@ -25,6 +26,16 @@ double TotalBytes(const test::JavaProcess& jvm) {
 }
 
 }  // namespace
+
+std::string Readable(double millis) { return ReadableTime(Millis(millis)); }
+std::string Size(double bytes) { return ReadableBytes(static_cast<std::uint64_t>(std::max(bytes, 0.0))); }
+
+test::Json FullReport(const test::JavaProcess& jvm, const std::string& request) {
+  test::Json report = jvm.Ask(request);
+  if (report["complete"] != true)
+    throw std::runtime_error("a report was cut down: " + report["warnings"].dump());
+  return report;
+}
 
 double Median(std::vector<double> values) {
   std::sort(values.begin(), values.end());

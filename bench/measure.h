@@ -11,6 +11,11 @@ struct Timing {
   double elapsed_ms = 0;
 };
 
+std::string Readable(double millis);
+std::string Size(double bytes);
+/// Throws if the report was cut down.
+test::Json FullReport(const test::JavaProcess& jvm, const std::string& request = "");
+
 double Median(std::vector<double> values);
 
 /// The medians of several runs.

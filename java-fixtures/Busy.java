@@ -1,3 +1,5 @@
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
@@ -75,11 +77,22 @@ public class Busy {
         }
     }
 
+        /** Their milliseconds and their number. */
+    static String collections() {
+        long millis = 0;
+        long count = 0;
+        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            millis += collector.getCollectionTime();
+            count += collector.getCollectionCount();
+        }
+        return millis + " " + count;
+    }
+
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < MARKERS.length; i++) MARKERS[i] = new Marker();
         for (int i = Integer.parseInt(args[0]); i-- > 0; ) SESSIONS.put(i, new Session());
         for (int i = 1; i < args.length; i++) start(args[i]);
         Console.watchStalls();
-        Console.serve(line -> line.equals("work") ? WORK.toString() : Console.takeLongestStall());
+        Console.serve(line -> line.equals("work") ? WORK.toString() : line.equals("gc") ? collections() : Console.takeLongestStall());
     }
 }

@@ -11,7 +11,7 @@ need_cross_tools() {
   mkdir -p "$tools"
   if [[ $libc == musl ]]; then
     from_conda "$CACHE/zig" zig=0.15
-    for pair in "cc:cc -target $arch-linux-musl" "c++:c++ -target $arch-linux-musl -Wno-nullability-completeness" ar:ar ranlib:ranlib; do
+    for pair in "cc:cc -target $arch-linux-musl" "c++:c++ -target $arch-linux-musl -Wno-nullability-completeness -Wno-shadow" ar:ar ranlib:ranlib; do
       printf '#!/bin/sh\nexec %s %s "$@"\n' "$CACHE/zig/bin/zig" "${pair#*:}" >"$tools/${pair%%:*}"
     done
   else

@@ -56,7 +56,9 @@ gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTI
 set(environment HEAPCENSUS_BUILD=${PROJECT_BINARY_DIR} HEAPCENSUS_JAVA=${JDK_HOME}/bin/java)
 add_test(NAME Browser.page COMMAND node --test test/browser/page.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME Package.tarball COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/install_test tarball)
-set_tests_properties(Browser.page Package.tarball PROPERTIES ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 400)
+add_test(NAME Package.kubernetes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/kubernetes_test)
+set_tests_properties(Browser.page Package.tarball Package.kubernetes PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 400)
 
 add_executable(soak soak/soak.cc)
 set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)

@@ -20,6 +20,7 @@ bool Planner::TrySnapshot() {
   if (snapshots_ == nullptr) return false;
   if (Accept(snapshots_->Full(inquiry_), Engine::kSnapshot)) return true;
   if (last_failure_.code() != StatusCode::kOverBudget) {
+    has_snapshot_broken_ = true;
     answer_.report.warnings.push_back("the snapshot engine failed: " + last_failure_.message());
   }
   return false;
@@ -55,8 +56,9 @@ void Planner::TakeShallow() {
     return code == StatusCode::kInternal || code == StatusCode::kUnavailable;
   };
   budget_.CheckCancelled();
-  if (walks_ != nullptr && (!shallow_ || (!shallow_->findings && is_broken(shallow_->status.code()) &&
-                                          last_failure_.code() != StatusCode::kOverBudget))) {
+  if (walks_ != nullptr &&
+      (!shallow_ || (!shallow_->findings && is_broken(shallow_->status.code()) &&
+                     (has_snapshot_broken_ || last_failure_.code() != StatusCode::kOverBudget)))) {
     shallow_ = walks_->Shallow(query);
     shallow_engine_ = Engine::kJvmti;
   }

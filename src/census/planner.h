@@ -31,6 +31,7 @@ class Planner {
   WalkSteps* walks_;
   Budget& budget_;
   Answer& answer_;
+  bool has_snapshot_broken_ = false;
   Status last_failure_;
   std::optional<Attempt> shallow_;
   Engine shallow_engine_ = Engine::kJvmti;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "control/connection.h"
+#include <sys/types.h>
 
 namespace heapcensus {
 

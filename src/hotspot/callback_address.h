@@ -11,7 +11,11 @@ namespace heapcensus::hotspot {
 /// 0 if the word before the tag is not the object's size.
 inline Address AddressOfObject(const jlong* tag, jlong size) {
   const auto at = reinterpret_cast<Address>(tag);
-  return Load<jlong>(at - sizeof(jlong)) == size ? Load(at - 2 * sizeof(jlong)) : 0;
+  if (Load<jlong>(at - sizeof(jlong)) != size) return 0;
+  // From JDK 28 the address lies in a record further up the same stack.
+  constexpr Address kNearBytes = 4096;
+  const Address word = Load(at - 2 * sizeof(jlong));
+  return word - (at - kNearBytes) < 2 * kNearBytes ? Load(word) : word;
 }
 
 inline Address AddressOfReferrer(const jlong* referrer_tag) {

@@ -38,7 +38,7 @@ Spaces::Spaces(const VmStructs& vm, Range heap_range) : heap_(heap_range) {
     stable_ = can_be_scanned_ = false;
     zgc_ = std::make_shared<ZHeap>(vm);
   } else if (vm.IsOn("UseParallelGC")) {
-    DescribeParallel(vm);
+    DescribeParallel(vm, heap);
   } else {
     DescribeSerial(vm, heap);
   }
@@ -79,9 +79,10 @@ void Spaces::DescribeSerial(const VmStructs& vm, Address heap) {
   end_ = vm.Get({"ContiguousSpace::_end", "Space::_end"});
 }
 
-void Spaces::DescribeParallel(const VmStructs& vm) {
-  const Address young = CheckedLoad(vm.Get({"ParallelScavengeHeap::_young_gen"}));
-  const Address old = CheckedLoad(vm.Get({"ParallelScavengeHeap::_old_gen"}));
+void Spaces::DescribeParallel(const VmStructs& vm, Address heap) {
+  const Address owner = vm.Jdk() >= 27 ? heap : 0;  // Before that, they are static.
+  const Address young = CheckedLoad(owner + vm.Get({"ParallelScavengeHeap::_young_gen"}));
+  const Address old = CheckedLoad(owner + vm.Get({"ParallelScavengeHeap::_old_gen"}));
   spaces_ = {CheckedLoad(young + vm.Get({"PSYoungGen::_from_space"})),
              CheckedLoad(young + vm.Get({"PSYoungGen::_to_space"})),
              CheckedLoad(old + vm.Get({"PSOldGen::_object_space"}))};

@@ -30,7 +30,7 @@ class Spaces {
 
  private:
   void DescribeSerial(const VmStructs& vm, Address heap);
-  void DescribeParallel(const VmStructs& vm);
+  void DescribeParallel(const VmStructs& vm, Address heap);
   void CheckSpaces() const;
   std::vector<Address> All() const;
 

@@ -100,6 +100,7 @@ TEST_P(FullPods, NameTheGuiltyField) {
 INSTANTIATE_TEST_SUITE_P(Cells, FullPods,
                          testing::Values(FullPod{512, 75, "G1", "linkedmap", FullPod::Asking::kOutOfMemory},
                                          FullPod{512, 80, "Serial", "list", FullPod::Asking::kOutOfMemory},
+                                         FullPod{512, 75, "Z", "hashmap", FullPod::Asking::kOutOfMemory},
                                          FullPod{512, 75, "G1", "hashmap", FullPod::Asking::kAttach}),
                          testing::PrintToStringParamName());
 

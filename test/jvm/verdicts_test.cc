@@ -134,14 +134,6 @@ TEST(Suspects, AnOutOfMemoryReportSaysSoAndEndsWithItsVerdict) {
 }
 
 /// One of java-fixtures/servers, on Debian's jars.
-Launch Server(const std::string& name) {
-  std::string path = Built("fixtures") + ':' + Built("server-fixtures");
-  const std::string jars = ReadFile(Source("java-fixtures/servers/jars.txt"));
-  for (const std::string_view jar : Split(jars, '\n'))
-    path += ":/usr/share/java/" + std::string(jar) + ".jar";
-  return {{}, {"-cp", path, name}};
-}
-
 TEST(Servers, TomcatsSessionsAndACacheAreNamed) {
   const Json suspects = JavaProcess(Server("TomcatShop")).Ask("suspects")["suspects"];
   EXPECT_EQ(std::tuple(suspects[0]["owner"], suspects[0]["entries"]),

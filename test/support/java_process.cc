@@ -16,6 +16,14 @@ std::string AgentPath(const std::string& request) {
   return "-agentpath:" + Built("libheapcensus.so") + (request.empty() ? "" : '=' + request);
 }
 
+Launch Server(const std::string& name) {
+  std::string path = Built("fixtures") + ':' + Built("server-fixtures");
+  const std::string jars = ReadFile(Source("java-fixtures/servers/jars.txt"));
+  for (const std::string_view jar : Split(jars, '\n'))
+    path += ":/usr/share/java/" + std::string(jar) + ".jar";
+  return {{}, {"-cp", path, name}};
+}
+
 Words JavaCommand(const Launch& launch) {
   const Words java{launch.config.Home().value() / "bin/java", "-XX:+StartAttachListener", "-cp",
                    Built("fixtures") + ':' + Built("heapcensus.jar") + ":/usr/share/java/h2.jar"};
@@ -74,6 +82,7 @@ Json JavaProcess::Ask(const std::string& request) const {
 
 Json JavaProcess::ClassHistogram() const {
   Json report{{"classes", Json::array()}};
+  std::uint64_t filler_bytes = 0;
   std::istringstream lines(Attach({"jcmd", "GC.class_histogram"}));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
@@ -82,7 +91,8 @@ Json JavaProcess::ClassHistogram() const {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
     if (!(words >> rank >> count >> bytes)) continue;
-    if (rank == "Total") report["totals"] = {{"count", count}, {"bytes", bytes}};
+    if (rank == "Total") report["totals"] = {{"count", count}, {"bytes", bytes - filler_bytes}};
+    if (line.find("jdk.internal.vm.Filler") != std::string::npos) filler_bytes += bytes;
     if (words >> name) report["classes"].push_back({{"name", name}, {"count", count}, {"bytes", bytes}});
   }
   return report;

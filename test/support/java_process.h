@@ -18,6 +18,9 @@ struct Launch {
 
 /// The flag that loads the agent at launch.
 std::string AgentPath(const std::string& request);
+/// One of the servers among the fixtures, with its libraries.
+Launch Server(const std::string& name);
+
 Words JavaCommand(const Launch& launch);
 
 /// A JVM whose fixture has said that it is ready.

@@ -101,9 +101,10 @@ std::vector<JvmConfig> EachJdk() {
 std::string Source(const std::string& name) { return Path(HEAPCENSUS_SOURCE_DIR) / name; }
 
 std::string Built(const std::string& name) {
-  if (const char* library = std::getenv("HEAPCENSUS_LIBRARY");
-      library != nullptr && name == "libheapcensus.so")
-    return library;
+  const char* other = name == "libheapcensus.so" ? std::getenv("HEAPCENSUS_LIBRARY")
+                      : name == "heapcensus"     ? std::getenv("HEAPCENSUS_CLI")
+                                                 : nullptr;
+  if (other != nullptr) return other;
   return Path(HEAPCENSUS_BUILD_DIR) / name;
 }
 

@@ -33,7 +33,7 @@ std::vector<JvmConfig> EachJdk();
 /// `usual`, unless $HEAPCENSUS_MATRIX lists JDKs: then those from `first_jdk` on, with G1 and ZGC.
 std::vector<JvmConfig> ChosenOr(std::vector<JvmConfig> usual, int first_jdk = 0);
 
-/// A file that the build has made. $HEAPCENSUS_LIBRARY names another library to test.
+/// A file that the build has made. $HEAPCENSUS_LIBRARY and $HEAPCENSUS_CLI name others to test.
 std::string Built(const std::string& name);
 /// A file in the checkout.
 std::string Source(const std::string& name);

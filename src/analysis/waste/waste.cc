@@ -274,7 +274,7 @@ class WasteSearch {
 WasteFound FindWaste(LiveObjects& live, Searches& searches, const ObjectModel& model, const WasteRules& rules,
                      std::size_t listed) {
   // A breadth-first search meets some instance of a class early.
-  constexpr std::uint64_t kVisitsForRoutes = 2'000'000;
+  constexpr std::uint64_t kVisitsForPaths = 2'000'000;
   auto search = std::make_unique<WasteSearch>(live, model, rules);
   const FieldTable fields = std::move(search->fields);
   const WasteLedger ledger = std::move(search->ledger);
@@ -300,7 +300,7 @@ WasteFound FindWaste(LiveObjects& live, Searches& searches, const ObjectModel& m
     for (const Node string : account->Favourites())
       facts.values.push_back({"", TextIn(live, string).value_or(""), true});
   }
-  std::vector<std::optional<Route>> routes = fields.RoutesThrough(wanted, searches, kVisitsForRoutes);
+  std::vector<std::optional<Route>> routes = fields.RoutesThrough(wanted, searches, kVisitsForPaths);
   for (std::size_t i = 0; i < routes.size(); ++i) found.listed[i].route = std::move(routes[i]);
   return found;
 }
