@@ -109,7 +109,7 @@ test("a class leads to its holders and its bars, by keyboard too", async () => {
 test("a suspect is copied with its arrows", async () => {
   await page.getByRole("button", { name: "Copy as text" }).first().click();
   await page.getByRole("button", { name: "Copied" }).waitFor();
-  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^Suspect 1: .*\n  static Classics\.CACHE -> java/);
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^Suspect 1: .*\n {2}static Classics\.CACHE -> java/);
   assert.match(await page.locator(".path").first().innerText(), /CACHE → java/);
 });
 
