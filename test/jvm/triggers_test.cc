@@ -233,10 +233,10 @@ TEST(OutOfMemory, AFailingOutputHoldsNobodyForGood) {
 }
 
 TEST(OutOfMemory, TheDocumentedPodLeavesTheAnswerInItsLog) {
-  const std::string docs = ReadFile(Source("docs/triggers.md"));
-  const std::size_t start = docs.find("value: >-\n") + 10;
-  std::string options = docs.substr(start, docs.find("resources:") - start);
-  ReplaceAll(options, "/opt/heapcensus/lib/", Built(""));
+  const std::string pod = ReadFile(Source("examples/kubernetes/init-container.yaml"));
+  const std::size_t start = pod.find("-agentpath:");
+  std::string options = pod.substr(start, pod.find('"', start) - start);
+  ReplaceAll(options, "/heapcensus/lib/", Built(""));
   Process java(
       JavaCommand({{}, {"-XX:MaxRAM=300m", "Exhaust", "heap"}, {"env", "JAVA_TOOL_OPTIONS=" + options}}));
   EXPECT_EQ(java.Wait(), 3);
