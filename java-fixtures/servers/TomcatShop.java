@@ -26,7 +26,7 @@ public class TomcatShop {
         }
     }
 
-        static final class Page extends HttpServlet {
+    static final class Page extends HttpServlet {
         private static final long serialVersionUID = 1;
 
         @Override
