@@ -13,9 +13,9 @@ inline std::uint64_t EstimateRetainedMemory(const Marks& marks) {
   return marks.shared_count * 4 + marks.shared.ResidentBytes() * 3 + (1 << 20);
 }
 
-
 inline std::uint64_t EstimateReferrersMemory(const Marks& marks) {
-  return marks.live.ResidentBytes() * 3 / 2; }
+  return marks.live.ResidentBytes() * 3 / 2;
+}
 
 /// For the bytes that referrers lead to. No object is in more than two levels.
 inline std::uint64_t EstimateWeightsMemory(const Marks& marks) { return marks.total.count * 8; }

@@ -23,7 +23,8 @@ class Passes : public Searches {
   virtual LiveObjects& live() = 0;
 
   virtual std::vector<std::uint64_t> RetainedBy(Groups& groups) = 0;
-  /// `subject` says for each class whether its instances are asked about. If it `weighs`, rows get their `held_bytes`.
+  /// `subject` says for each class whether its instances are asked about. If it `weighs`, rows get their
+  /// `held_bytes`.
   virtual ReferrersFound Referrers(const std::vector<bool>& subject, std::uint32_t depth, bool weighs) = 0;
   virtual std::vector<ClassReference> References() = 0;
   virtual std::uint64_t Reachable(ClassId id) = 0;

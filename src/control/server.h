@@ -1,10 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <list>
 #include <mutex>
 
 #include "control/connection.h"
-#include <sys/types.h>
 
 namespace heapcensus {
 

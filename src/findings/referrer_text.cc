@@ -20,14 +20,18 @@ std::vector<RootRow> RowsOf(const std::vector<HoldingRoot>& roots) {
   return rows;
 }
 
-ReferrerLevel LevelOf(const ReferrersFound::Level& found, bool is_weighed, const std::vector<ClassInfo>& classes, std::uint32_t top) { ReferrerLevel level;
+ReferrerLevel LevelOf(const ReferrersFound::Level& found, bool is_weighed,
+                      const std::vector<ClassInfo>& classes, std::uint32_t top) {
+  ReferrerLevel level;
   level.roots = RowsOf(found.roots);
   for (const auto& [id, referring] : found.classes) {
-    ReferrerRow& row = level.rows.emplace_back(ReferrerRow{classes[id].name,
-                                                           classes[id].loader,
-                                                           referring.objects.count,
-                                                           referring.objects.bytes,
-                                                           {}, is_weighed ? std::optional(referring.held_bytes) : std::nullopt});
+    ReferrerRow& row =
+        level.rows.emplace_back(ReferrerRow{classes[id].name,
+                                            classes[id].loader,
+                                            referring.objects.count,
+                                            referring.objects.bytes,
+                                            {},
+                                            is_weighed ? std::optional(referring.held_bytes) : std::nullopt});
     for (const auto& [link, references] : referring.references)
       row.fields.push_back({TextOf(link), references});
     std::ranges::stable_sort(row.fields, std::greater(), &FieldUse::references);

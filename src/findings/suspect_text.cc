@@ -153,7 +153,9 @@ std::string KeepersText(const SuspectFacts& suspect) {
       Listed(LastingHolders(keepers)) + (keepers.left == Holders::Left::kUnknown ? ", among others" : "");
   const char* all =
       keepers.left != Holders::Left::kUnknown && MustAllLetGo(keepers) ? "; all of them must let go" : "";
-  if (!kept.is_class_object) return keepers.left == Holders::Left::kUnknown || keepers.all.size() < 2 ? ""
+  if (!kept.is_class_object)
+    return keepers.left == Holders::Left::kUnknown || keepers.all.size() < 2
+               ? ""
                : fmt::format(" The {} itself is kept alive by {}.", Short(kept), names);
   if (suspect.class_copies > 1)
     return fmt::format(" Its class is in {} class loaders, kept alive by {}{}.",

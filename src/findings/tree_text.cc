@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "findings/route_text.h"
 #include "analysis/paths/places.h"
+#include "findings/route_text.h"
 
 namespace heapcensus {
 namespace {
@@ -19,7 +19,8 @@ constexpr std::uint64_t kSmallestNodePart = 1000;
 class TreeBuilder {
  public:
   /// If it `folds`, what a collection holds stands right below it.
-  TreeBuilder(const RetainerTree& tree, const Labels& labels, std::uint64_t total_bytes, bool folds) : tree_(tree), labels_(labels), least_bytes_(total_bytes / kSmallestNodePart), folds_(folds) {}
+  TreeBuilder(const RetainerTree& tree, const Labels& labels, std::uint64_t total_bytes, bool folds)
+      : tree_(tree), labels_(labels), least_bytes_(total_bytes / kSmallestNodePart), folds_(folds) {}
 
   /// The node for some groups that read the same.
   Retainer NodeOf(const std::vector<GroupId>& groups, std::string field) const {
@@ -53,9 +54,12 @@ class TreeBuilder {
       if (place == Place::kInner && !tree_.Children(child).empty()) {
         AddChildren(child, true, hops, alike);
       } else if (place != Place::kInner) {
-        const std::string field = tree_.IsFlat(child) ? "(further down)" : place == Place::kOutside ? TextOf(hop.link) : kEntries.at(static_cast<std::size_t>(place));
+        const std::string field = tree_.IsFlat(child)        ? "(further down)"
+                                  : place == Place::kOutside ? TextOf(hop.link)
+                                                             : kEntries.at(static_cast<std::size_t>(place));
         // A cache's segments are large enough to be groups of their own, but nobody thinks of them apart.
-        alike[{field, tree_.TypeOf(child), merges || hop.type.role == Role::kPart ? 0 : child}].push_back(child);
+        alike[{field, tree_.TypeOf(child), merges || hop.type.role == Role::kPart ? 0 : child}].push_back(
+            child);
       }
       hops.pop_back();
     }
@@ -69,7 +73,8 @@ class TreeBuilder {
 
 }  // namespace
 
-Retainer RetainersOf(const RetainerTree& tree, const Labels& labels, bool folds) { const Tally all = tree[RetainerTree::kTop].retained;
+Retainer RetainersOf(const RetainerTree& tree, const Labels& labels, bool folds) {
+  const Tally all = tree[RetainerTree::kTop].retained;
   return {"", "all live objects", all.count, all.bytes,
           TreeBuilder(tree, labels, all.bytes, folds).NodeOf({RetainerTree::kTop}, "").children};
 }
@@ -88,8 +93,7 @@ Retainer RetainersBelow(const RetainerTree& tree, const Labels& labels,
       waiting.insert(waiting.end(), tree.Children(id).begin(), tree.Children(id).end());
     }
   }
-  Retainer top =
-      topmost.empty() ? Retainer{} : TreeBuilder(tree, labels, bytes, folds).NodeOf(topmost, "");
+  Retainer top = topmost.empty() ? Retainer{} : TreeBuilder(tree, labels, bytes, folds).NodeOf(topmost, "");
   top.name = name;
   return top;
 }

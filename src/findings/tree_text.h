@@ -9,7 +9,8 @@
 
 namespace heapcensus {
 
-/// The whole tree, without the parts under a thousandth of the heap. If it `folds`, the tables and nodes of collections are left out too.
+/// The whole tree, without the parts under a thousandth of the heap. If it `folds`, the tables and nodes of
+/// collections are left out too.
 Retainer RetainersOf(const RetainerTree& tree, const Labels& labels, bool folds);
 
 /// The same below the instances of some classes, which stand together at the top under `name`.

@@ -154,11 +154,11 @@ TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {
     const std::vector<SuspectFacts> suspects =
         SuspectSearch(marked.live, {}).Run(Grouping::kByLandmarks).suspects;
     // So small a pile of the JDK's objects is no suspect, and it may be all that is large about its holders.
- std::set<std::string> large;
- for (const auto& [name, bytes] : alone) {
- if (bytes * 10 > total) large.insert(name);
- }
- EXPECT_TRUE(!suspects.empty() || large.empty() || large.contains("java.lang.Class"));
+    std::set<std::string> large;
+    for (const auto& [name, bytes] : alone) {
+      if (bytes * 10 > total) large.insert(name);
+    }
+    EXPECT_TRUE(!suspects.empty() || large.empty() || large.contains("java.lang.Class"));
     for (const SuspectFacts& suspect : suspects) {
       EXPECT_GT(suspect.retained.bytes * 10, total);
       EXPECT_EQ(marked.live.labels.types[marked.live.TypeLabel(suspect.samples.at(0))], suspect.type);

@@ -27,7 +27,7 @@ struct ReferrersFound {
 
   std::vector<HoldingRoot> roots;
   std::vector<Level> levels;
-bool is_weighed = false;
+  bool is_weighed = false;
 };
 
 /// Collects one thread's part of a referrer level, by class and field.

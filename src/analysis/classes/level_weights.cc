@@ -5,7 +5,9 @@
 namespace heapcensus {
 
 void LevelWeights::Add(unsigned hand, Node node, std::uint64_t bytes) {
-  members_.Insert(node); if (parts_.empty()) return; Part& part = parts_[hand];
+  members_.Insert(node);
+  if (parts_.empty()) return;
+  Part& part = parts_[hand];
   if (part.runs.empty() || part.runs.back().first / NodeSet::kPageBits != node / NodeSet::kPageBits)
     part.runs.emplace_back(node, part.weights.size());
   if (bytes >= kHuge) part.huge[node] = bytes;
@@ -14,7 +16,7 @@ void LevelWeights::Add(unsigned hand, Node node, std::uint64_t bytes) {
 
 void LevelWeights::Seal() {
   if (parts_.empty()) return;
-ranks_.emplace(members_);
+  ranks_.emplace(members_);
   weights_ = MappedVector<std::uint32_t>(members_.Count(), Pages::kDense);
   for (Part& part : parts_) {
     for (std::size_t run = 0; run < part.runs.size(); ++run) {

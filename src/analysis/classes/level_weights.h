@@ -17,7 +17,7 @@ namespace heapcensus {
 class LevelWeights {
  public:
   /// With no threads, it keeps only the members, and all weigh nothing.
-LevelWeights(Node limit, unsigned spare_bits, unsigned threads)
+  LevelWeights(Node limit, unsigned spare_bits, unsigned threads)
       : members_(limit, spare_bits), parts_(threads) {}
 
   const NodeSet& members() const { return members_; }
@@ -27,7 +27,8 @@ LevelWeights(Node limit, unsigned spare_bits, unsigned threads)
   /// After the last Add.
   void Seal();
   /// A member's bytes for the first thread that asks, and 0 from then on.
-  std::uint64_t Take(Node node) { if (!ranks_) return 0;
+  std::uint64_t Take(Node node) {
+    if (!ranks_) return 0;
     const std::atomic_ref kept(weights_[(*ranks_)[node]]);
     const std::uint32_t bytes =
         kept.load(std::memory_order_relaxed) == 0 ? 0 : kept.exchange(0, std::memory_order_relaxed);

@@ -16,13 +16,17 @@ namespace heapcensus {
 template <HeapGraph Heap>
 class ReferrerSearch {
  public:
-  ReferrerSearch(const Heap& heap, const Marks& marks, Supervisor& supervisor, bool weighs) : heap_(heap), marks_(marks), supervisor_(supervisor), weighs_(weighs),
+  ReferrerSearch(const Heap& heap, const Marks& marks, Supervisor& supervisor, bool weighs)
+      : heap_(heap),
+        marks_(marks),
+        supervisor_(supervisor),
+        weighs_(weighs),
         in_a_level_(heap.NodeLimit(), heap.SpareNodeBits()) {}
 
   /// `subject` says for each class whether its instances are asked about.
   ReferrersFound Run(const std::vector<bool>& subject, std::uint32_t depth) {
     ReferrersFound found;
-found.is_weighed = weighs_;
+    found.is_weighed = weighs_;
     LevelWeights targets = Instances({subject.begin(), subject.end()});
     found.roots = RootsOf(targets.members());
     found.levels.resize(depth);
@@ -40,7 +44,9 @@ found.is_weighed = weighs_;
   }
 
  private:
-  LevelWeights NewLevel() const { return {heap_.NodeLimit(), heap_.SpareNodeBits(), weighs_ ? supervisor_.Threads() : 0}; }
+  LevelWeights NewLevel() const {
+    return {heap_.NodeLimit(), heap_.SpareNodeBits(), weighs_ ? supervisor_.Threads() : 0};
+  }
 
   LevelWeights Instances(const std::vector<std::uint8_t>& subject) {
     LevelWeights instances = NewLevel();
@@ -83,7 +89,7 @@ found.is_weighed = weighs_;
   const Heap& heap_;
   const Marks& marks_;
   Supervisor& supervisor_;
-bool weighs_;
+  bool weighs_;
   NodeSet in_a_level_;
 };
 

@@ -65,8 +65,10 @@ class DominatorGrouper {
       const Node node = search[top].node;
       const std::uint32_t dominator = self.dominators_.FrameOfDominator(search, is_shared, shared_seen);
       RetainerTree::Member member = MemberOf(self.live_, node, object, self.large_.Contains(node));
-      // Which of several references the search took is chance, and must not split a group. A collection is shared only by its own views, as a rule.
-      if (dominator != 0 && dominator == top - 1 && (!is_shared || member.is_large || self.live_.RoleOf(object.class_id) == Role::kCollection))
+      // Which of several references the search took is chance, and must not split a group. A collection is
+      // shared only by its own views, as a rule.
+      if (dominator != 0 && dominator == top - 1 &&
+          (!is_shared || member.is_large || self.live_.RoleOf(object.class_id) == Role::kCollection))
         member.link = self.live_.EdgeLabel(search[dominator].node, edge, node);
       const Place above = search[dominator].payload;
       const Id group = self.tree_.Place(above.group, member);

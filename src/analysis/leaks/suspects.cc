@@ -113,10 +113,10 @@ void EndAtSuspect(std::uint64_t blamed_bytes, const SuspectSources& sources, Sus
   const auto own =
       std::find_if(hops.rbegin(), hops.rend(), [&](const Hop& hop) { return hop.type == suspect.type; });
   if (own != hops.rend()) {
- hops.erase(own.base(), hops.end());
- } else {  // The route has folded it into a loop.
- hops = UsualRoute(sources.live, sources.holders.PathsTo(suspect.samples), suspect.samples).hops;
- }
+    hops.erase(own.base(), hops.end());
+  } else {  // The route has folded it into a loop.
+    hops = UsualRoute(sources.live, sources.holders.PathsTo(suspect.samples), suspect.samples).hops;
+  }
 }
 
 bool IsUsualInTheJdk(const SuspectFacts& suspect) {
@@ -218,7 +218,7 @@ std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share,
     FindHolders(targets, blamed == point.groups ? suspect.count : tree[blamed[0]].own.count, sources,
                 suspect);
     if (blamed != point.groups) EndAtSuspect(tree[blamed[0]].retained.bytes, sources, suspect);
- if (IsUsualInTheJdk(suspect)) continue;
+    if (IsUsualInTheJdk(suspect)) continue;
     suspects.push_back(std::move(suspect));
     tops.push_back(point.groups[0]);
   }

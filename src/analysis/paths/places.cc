@@ -13,7 +13,9 @@ namespace {
 Place PlaceWithin(const Hop& from, const Hop& hop, std::string_view package) {
   const Type& type = hop.type;
   const LinkKind link = hop.link.kind;
-  if (link != LinkKind::kField && link != LinkKind::kElement && link != LinkKind::kFurther && link != LinkKind::kNone) return Place::kOutside;
+  if (link != LinkKind::kField && link != LinkKind::kElement && link != LinkKind::kFurther &&
+      link != LinkKind::kNone)
+    return Place::kOutside;
   if (type.role == Role::kPart) return Place::kInner;
   if (link == LinkKind::kElement || link == LinkKind::kFurther) return Place::kElement;
   const std::string& field = hop.link.name;
