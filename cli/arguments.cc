@@ -111,7 +111,7 @@ Arguments ParseArguments(int count, char** words) {
       if (found == kLongOption && long_options.data()[index].has_arg == optional_argument &&
           optarg == nullptr && IsValue({words + optind, words + count}))
         optarg = words[optind++];
-      const bool is_dash = name == "file" && std::string_view(optarg) == "-";
+      const bool is_dash = name == "file" && optarg != nullptr && std::string_view(optarg) == "-";
       arguments.options.push_back(
           {name, optarg == nullptr ? std::nullopt : std::optional<std::string>(is_dash ? "stdout" : optarg)});
     }

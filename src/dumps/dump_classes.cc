@@ -128,7 +128,7 @@ void DumpHeap::DescribeClass(ClassId id, std::uint64_t& fields_left) {
     }
     const ClassId super = item.super == 0 ? IdTable::kAbsent : class_ids_.Find(item.super);
     if (super == IdTable::kAbsent) break;
-    type.layout.lineage.push_back(std::string(classes_[super].layout.lineage[0]));
+    type.layout.lineage.push_back(classes_[super].layout.lineage[0]);
     item = ItemOf(classes_[super]);
   }
   const ClassLayout& layout = type.layout;

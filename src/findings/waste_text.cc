@@ -15,7 +15,6 @@
 #include "base/java_names.h"
 #include "base/text.h"
 #include "findings/route_text.h"
-#include "findings/waste_text.h"
 
 namespace heapcensus {
 namespace {

@@ -8,7 +8,8 @@ namespace heapcensus::hprof {
 
 RecordWriter::RecordWriter(DumpSink& sink) : sink_(sink) {
   PutBytes(kMagic);
-  PutBytes({".2", 3});
+  PutBytes(".2");
+  Put(0, 1);
   Put(8, 4);
   Put(static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() /
                                  std::chrono::milliseconds(1)),

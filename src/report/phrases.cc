@@ -110,7 +110,7 @@ std::vector<PathLine> LinesOf(const RootPath& path) {
     if (i > 1 && path.steps[i - 1].place == "inner") {
       reference = step.place == "element"                        ? "(an element)"
                   : step.place == "key" || step.place == "value" ? "(a " + step.place + ')'
-                                                                 : "(within it) " + reference;
+                                                                 : "(within it) " + ReferenceText(step.field);
     }
     lines.push_back(
         {i == 0 ? OriginText(path) : reference, step.name,

@@ -36,7 +36,7 @@ TEST(Values, NameTheTenantAndNothingElseHoldsContents) {
   for (const std::string command : {"suspects,share=1%", "objects,class=Tenant", "objects,top=100", "tree",
                                     "threads,sort=retained", "histogram"}) {
     for (const std::string format : {"text", "json", "html", "collapsed", "prometheus"}) {
-      const std::string request = command + ",format=" + format;
+      const std::string request = fmt::format("{},format={}", command, format);
       EXPECT_THAT(jvm.AskForText(request), AllOf(Not(HasSubstr("tenant-")), Not(HasSubstr("session-"))))
           << request;
       const std::string with_values = jvm.AskForText(request + ",values");

@@ -24,12 +24,12 @@ struct Handles {
                           [](void* handle) { return reinterpret_cast<std::uintptr_t>(handle) % 2 == 1; },
                           [this](void* /*handle*/) { ++released; },
                           [this](void* /*object*/) {
-                            return reinterpret_cast<void*>(++made);
-                          }};  // NOLINT(performance-no-int-to-ptr)
+                            return reinterpret_cast<void*>(++made);  // NOLINT(performance-no-int-to-ptr)
+                          }};
 };
 
 TEST(SampleBook, ThinsWithoutBiasAndWithinItsLimits) {
-  for (const std::int64_t different_stacks : {10, 1'000'000}) {
+  for (const unsigned different_stacks : {10U, 1'000'000U}) {
     SampleBook book;
     Handles handles;
     book.Open(1024, true);

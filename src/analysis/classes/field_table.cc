@@ -4,7 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#include "analysis/classes/field_table.h"
 #include "analysis/paths/skeleton_routes.h"
 
 namespace heapcensus {

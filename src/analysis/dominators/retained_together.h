@@ -12,7 +12,8 @@ namespace heapcensus {
 template <HeapGraph Heap>
 Retained RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
   std::vector<Node> tracked = live.tracked;
-  const auto others = std::ranges::partition(tracked, [&](Node node) { return members.Contains(node); });
+  const auto others =
+      std::partition(tracked.begin(), tracked.end(), [&](Node node) { return members.Contains(node); });
   NodeSet& seen = members;
   std::vector<Tally> gone = live.marks.by_class;
   std::mutex mutex;
@@ -38,7 +39,7 @@ Retained RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
     for (ClassId id = 0; id < left.size(); ++id)
       gone[id] = {gone[id].count - left[id].count, gone[id].bytes - left[id].bytes};
   });
-  tracked.erase(std::ranges::remove_if(others, [&](Node node) { return seen.Contains(node); }).begin(),
+  tracked.erase(std::remove_if(others, tracked.end(), [&](Node node) { return seen.Contains(node); }),
                 tracked.end());
   return {std::move(gone), std::move(tracked)};
 }

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "analysis/objects/collections.h"
-#include "analysis/waste/filling.h"
 
 namespace heapcensus {
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/waste/ledger.h"
-
 namespace heapcensus {
 
 void WasteLedger::Account::Add(WasteKind kind, const WasteTally& one) {

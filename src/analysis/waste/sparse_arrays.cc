@@ -3,8 +3,6 @@
 #include <cstring>
 #include <string_view>
 
-#include "analysis/waste/sparse_arrays.h"
-
 namespace heapcensus {
 namespace {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/waste/switch_savings.h"
 #include "base/java_names.h"
 
 namespace heapcensus {

@@ -15,7 +15,6 @@
 #include "analysis/waste/filling.h"
 #include "analysis/waste/ledger.h"
 #include "analysis/waste/sparse_arrays.h"
-#include "analysis/waste/waste.h"
 #include "base/java_names.h"
 
 namespace heapcensus {
