@@ -110,9 +110,9 @@ heapcensus_sources(sources agent/jvm agent/triggers agent/hooks agent/entry)
 add_library(heapcensus_agent OBJECT ${sources})
 target_link_libraries(heapcensus_agent PUBLIC heapcensus_tools heapcensus_core)
 
-set(HEAPCENSUS_ONLY_LIBC -static-libstdc++ -static-libgcc LINKER:-z,now LINKER:--gc-sections LINKER:--as-needed)
+set(HEAPCENSUS_ONLY_LIBC -static-libstdc++ -static-libgcc LINKER:-z,now LINKER:--gc-sections -Wl,--as-needed)
 set_property(GLOBAL PROPERTY HEAPCENSUS_AGENT_OPTIONS ${HEAPCENSUS_ONLY_LIBC} LINKER:-z,nodelete LINKER:-z,defs
-  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/agent/exports.map")
+  "-Wl,--version-script=${PROJECT_SOURCE_DIR}/agent/exports.map")
 
 # A library for the JVM to load. It needs only libc, and stays loaded after a failed attach.
 function(heapcensus_add_agent name)

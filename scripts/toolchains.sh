@@ -11,7 +11,9 @@ need_cross_tools() {
   mkdir -p "$tools"
   if [[ $libc == musl ]]; then
     from_conda "$CACHE/zig" zig=0.15
-    for pair in "cc:cc -target $arch-linux-musl" "c++:c++ -target $arch-linux-musl -Wno-nullability-completeness -Wno-shadow" ar:ar ranlib:ranlib; do
+    # Unless it optimises, zig compiles in checks that need a library of their own.
+    local flags="-target $arch-linux-musl -fno-sanitize=undefined -Wno-nullability-completeness"
+    for pair in "cc:cc $flags" "c++:c++ $flags" ar:ar ranlib:ranlib; do
       printf '#!/bin/sh\nexec %s %s "$@"\n' "$CACHE/zig/bin/zig" "${pair#*:}" >"$tools/${pair%%:*}"
     done
   else

@@ -90,8 +90,8 @@ std::vector<ThreadRow> FindThreadSizes(Passes& passes, std::size_t top) {
   std::vector<ThreadRow> rows;
   for (const auto& [bytes, thread] : threads) {
     ThreadRow row = Describe(live, thread, bytes);
-    live.reader.Stacks().ForEachFrom(thread, [&, thread = thread](Node to, Edge edge) {
-      if (sizes[to].first == thread) AddToFrame(live.reader.FieldName(thread, edge), sizes[to].second, row);
+    live.reader.Stacks().ForEachFrom(thread, [&, owner = thread](Node to, Edge edge) {
+      if (sizes[to].first == owner) AddToFrame(live.reader.FieldName(owner, edge), sizes[to].second, row);
     });
     for (const Entry& entry : variables[rows.size()]) {
       if (!owners.contains(entry.key)) owners[entry.key] = NameOf(holders.NearestTo(entry.key));

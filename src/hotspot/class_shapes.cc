@@ -9,27 +9,27 @@
 namespace heapcensus::hotspot {
 namespace {
 
-using Kind = ClassShape::Kind;
+using ShapeKind = ClassShape::Kind;
 
 // Classes in the JVM's archive may have objects before any loader lists them.
 constexpr std::size_t kMostDormantClasses = 4096;
 
 struct SpecialClass {
   std::string_view ancestor;
-  Kind kind;
+  ShapeKind kind;
   std::string_view declarer;
   std::string_view field;
 };
 
 constexpr std::string_view kReference = "java/lang/ref/Reference";
 constexpr std::array kSpecialClasses{
-    SpecialClass{"java/lang/ref/SoftReference", Kind::kSoftReference, kReference, "referent"},
-    SpecialClass{"java/lang/ref/FinalReference", Kind::kSoftReference, kReference, "referent"},
-    SpecialClass{"java/lang/Class", Kind::kMirror, "", ""},
-    SpecialClass{"java/lang/ClassLoader", Kind::kLoader, "java/lang/ClassLoader", "loader_data"},
-    SpecialClass{"java/lang/VirtualThread", Kind::kVirtualThread, "java/lang/Thread", "name"},
-    SpecialClass{"java/lang/Thread", Kind::kThread, "java/lang/Thread", "name"},
-    SpecialClass{"jdk/internal/vm/StackChunk", Kind::kStackChunk, "jdk/internal/vm/StackChunk", "size"},
+    SpecialClass{"java/lang/ref/SoftReference", ShapeKind::kSoftReference, kReference, "referent"},
+    SpecialClass{"java/lang/ref/FinalReference", ShapeKind::kSoftReference, kReference, "referent"},
+    SpecialClass{"java/lang/Class", ShapeKind::kMirror, "", ""},
+    SpecialClass{"java/lang/ClassLoader", ShapeKind::kLoader, "java/lang/ClassLoader", "loader_data"},
+    SpecialClass{"java/lang/VirtualThread", ShapeKind::kVirtualThread, "java/lang/Thread", "name"},
+    SpecialClass{"java/lang/Thread", ShapeKind::kThread, "java/lang/Thread", "name"},
+    SpecialClass{"jdk/internal/vm/StackChunk", ShapeKind::kStackChunk, "jdk/internal/vm/StackChunk", "size"},
 };
 
 }  // namespace
@@ -78,7 +78,7 @@ ClassShape ClassShapes::Build(Address klass) {
   if ((helper < 0) != shape.name.starts_with('[')) Mismatch("a class's name and layout disagree");
   if (helper < 0) {
     // From the top: the kind of array, the header's size, the element's type, the log of its size.
-    shape.kind = bits >> 30 == 0b10 ? Kind::kObjectArray : Kind::kPrimitiveArray;
+    shape.kind = bits >> 30 == 0b10 ? ShapeKind::kObjectArray : ShapeKind::kPrimitiveArray;
     shape.fixed_bytes = bits >> 16 & 0xff;
     shape.element_shift = bits & 0x3f;
     return shape;

@@ -198,9 +198,11 @@ class DumpWriter {
       if (live_.IsLive(info.loader_object) && live_.IsLive(live_.ClassObject(id)) && !IsHiddenName(info.name))
         by_loader[info.loader_object].push_back(id);
     }
-    for (const auto& [loader, ids] : by_loader) {
+    for (const auto& entry : by_loader) {
+      const Node loader = entry.first;
+      const std::vector<ClassId>& ids = entry.second;
       std::size_t turn = 0;
-      heap_.ForEachEdge(loader, [&, loader = loader, &ids = ids](Node to, Edge edge) {
+      heap_.ForEachEdge(loader, [&](Node to, Edge edge) {
         const ClassId described = live_.Described(to);
         const bool is_own_class =
             described != LiveObjects::kNoClass && live_.classes[described].loader_object == loader;

@@ -158,8 +158,8 @@ void SharedHeap::MakeOwn() {
   const auto [file, inode] = plan_.heap_file.value();
   const hotspot::ZHeap& heap = *plan_.spaces.zgc();
   std::vector<Mapping> shared = OwnMappings();
-  std::erase_if(shared, [inode = inode](const Mapping& mapping) {
-    return !mapping.is_shared || mapping.inode != inode;
+  std::erase_if(shared, [heap_inode = inode](const Mapping& mapping) {
+    return !mapping.is_shared || mapping.inode != heap_inode;
   });
 
   std::vector<Piece> pieces;
