@@ -1,5 +1,7 @@
 #include "agent/jvm/threads.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -24,6 +26,7 @@ thread_local bool own_thread = false;
 void Live(JavaVM& vm, std::string name, const std::function<void(Jvm)>& prepare,
           const std::function<void(Jvm)>& step, std::promise<Status> ready) {
   own_thread = true;
+  prctl(PR_SET_NAME, name.c_str());  // For top -H.
   JavaVMAttachArgs arguments{JNI_VERSION_1_8, name.data(), nullptr};
   JNIEnv* jni = nullptr;
   if (vm.AttachCurrentThreadAsDaemon(reinterpret_cast<void**>(&jni), &arguments) != JNI_OK) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -38,11 +39,14 @@ void ThresholdTrigger::Arm(const std::shared_ptr<ArmedRequest>& armed) {
 void ThresholdTrigger::Start() {
   if (env_ != nullptr) return;
   bell_.emplace();
+  // Without them, the watching thread's own look has to do.
+  static_cast<void>(Guarded([&] { gauges_ = hotspot::Gauges(hotspot::VmStructs(vm_)); }));
   jvmtiEventCallbacks callbacks{};
   // Inside the pause, where next to nothing is allowed.
   callbacks.GarbageCollectionFinish = [](jvmtiEnv* env) {
     static_cast<void>(Guarded([&] {
       auto& self = OwnerOf<ThresholdTrigger>(env);
+      self.bytes_after_pause_ = self.gauges_.HeapBytes().value_or(0);
       self.paused_ = true;
       self.bell_->Ring();
     }));
@@ -74,7 +78,12 @@ void ThresholdTrigger::Step(Jvm jvm) {
   }
   if (!paused && !polling_) return;
   const std::optional<std::int64_t> count = counter_->Count();
-  if (!count || std::exchange(count_, count) != count) Judge(armed, ReadHeapUsage(jvm, *env_));
+  if (count && std::exchange(count_, count) == count) return;
+  HeapUsage heap = ReadHeapUsage(jvm, *env_);
+  const std::uint64_t after_pause = bytes_after_pause_;
+  if (after_pause != 0 && !counter_->is_concurrent())
+    heap.used_bytes = std::min(heap.used_bytes, after_pause);
+  Judge(armed, heap);
 }
 
 void ThresholdTrigger::Judge(const std::shared_ptr<ArmedRequest>& armed, HeapUsage heap) {

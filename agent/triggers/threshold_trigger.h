@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/requests/desk.h"
+#include "hotspot/gauges.h"
 #include "jvmti/gc_counter.h"
 #include "jvmti/jvm_facts.h"
 
@@ -33,6 +34,9 @@ class ThresholdTrigger {
   Desk& desk_;
   std::atomic<jvmtiEnv*> env_ = nullptr;
   std::optional<Doorbell> bell_;
+  hotspot::Gauges gauges_;
+  /// The heap in use when the last pause ended, or 0. Even the watching thread may look too late.
+  std::atomic<std::uint64_t> bytes_after_pause_ = 0;
   std::atomic<bool> paused_ = false;
   std::atomic<bool> waiting_ = false;
   // The watching thread alone uses the rest.

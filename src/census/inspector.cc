@@ -47,7 +47,7 @@ std::string Collect(Jvm jvm) {
 
 /// Asking the JVM about its heap means waiting for any collection, so its own tables are read where possible.
 Memory MemoryOf(Jvm jvm, const Abilities& abilities) {
-  Memory memory{std::nullopt, std::nullopt, abilities.survey.metaspace.UsedBytes(),
+  Memory memory{std::nullopt, std::nullopt, abilities.survey.gauges.MetaspaceBytes(),
                 SumOfKey(ReadKernelFile("/proc/self/status"), "VmRSS"), Container().LimitBytes()};
   if (const auto& plan = abilities.survey.plan) {
     memory.heap_used_bytes = plan->spaces.UsedBytes();

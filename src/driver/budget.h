@@ -112,7 +112,7 @@ class Budget {
 // What an answer takes in the JVM's process at its peak, in the costliest format: its structures, a JSON tree
 // and the text. The test "AnswersStayWithinTheirEstimates" holds these to measurements.
 inline constexpr std::uint64_t kAnswerBytesPerJsonByte = 12;
-inline constexpr std::uint64_t kAnswerBytesPerRow = 2048;
+inline constexpr std::uint64_t kAnswerBytesPerRow = 2560;
 inline constexpr std::uint64_t kAnswerBytesPerFrame = 1280;
 
 }  // namespace heapcensus

@@ -101,7 +101,7 @@ Survey SurveyJvm(JavaVM& vm) {
     survey.walks_hash_objects = survey.jdk >= 21 && survey.collector != Collector::kZgc;
     // Reports do without, and say what they miss.
     static_cast<void>(Guarded([&] { survey.stacks = {JavaThreads(structs), Frames(structs)}; }));
-    static_cast<void>(Guarded([&] { survey.metaspace = MetaspaceGauge(structs); }));
+    static_cast<void>(Guarded([&] { survey.gauges = Gauges(structs); }));
     survey.plan = Plan(vm, structs, survey.collector);
     survey.is_newer_than_known = survey.jdk > kProvenJdks.back();
     if (survey.jdk < kFirstJdkProvenOnThisProcessor)

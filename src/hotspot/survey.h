@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "hotspot/frames.h"
+#include "hotspot/gauges.h"
 #include "hotspot/layout.h"
 #include "hotspot/library_image.h"
-#include "hotspot/metaspace_gauge.h"
 #include "hotspot/spaces.h"
 #include "system/mappings.h"
 
@@ -50,7 +50,7 @@ struct Survey {
   /// The snapshot engine is tried all the same, since it checks what it reads and a walk is the greater risk.
   bool is_newer_than_known = false;
   std::optional<StackReader> stacks;
-  MetaspaceGauge metaspace;
+  Gauges gauges;
   /// Before a walk that reports every object, the JVM puts those that were optimised away into the heap.
   bool walks_rebuild_objects = false;
   /// Before FollowReferences, the JVM searches every frame for locks.

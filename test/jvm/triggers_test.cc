@@ -1,5 +1,6 @@
 // Reports that nobody is there to ask for.
 
+#include <sched.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -124,6 +125,28 @@ TEST_P(Triggers, AThresholdIgnoresGarbageAndFiresOnceForEachCrossing) {
     collect("keep 5501");
     collect("keep 0");
     EXPECT_EQ(jvm.Triggers(), Words(crossing, "threshold"));
+  }
+}
+
+TEST(Threshold, ALateLookDoesNotCountWhatWasAllocatedSinceTheCollection) {
+  for (const char* collector : {"G1", "Serial", "Parallel"}) {
+    JavaProcess jvm({{0, collector},
+                     {"-Xms96m", "-Xmx96m", "-Xmn60m",
+                      AgentPath("file=r.json,threshold=20%,count,class=Exhaust$Row"), "Exhaust"},
+                     {"taskset", "-c", std::to_string(sched_getcpu())}});
+    // The watcher runs only once the application rests.
+    WaitUntil("the watcher", [&] {
+      return std::ranges::any_of(
+          fs::directory_iterator(fmt::format("/proc/{}/task", jvm.pid())), [](const Path& task) {
+            const sched_param none{};
+            return ReadFile(task / "comm").starts_with("heapcensus-thre") &&
+                   sched_setscheduler(std::stoi(task.filename()), SCHED_IDLE, &none) == 0;
+          });
+    });
+    for (int i = 0; i < 8; ++i) jvm.Converse("garbage");
+    jvm.Converse("keep 3000");
+    WaitUntil("the threshold", [&] { return jvm.Load("gc") == 0 && fs::exists(jvm.folder() / "r.json"); });
+    EXPECT_GT(AwaitReports(jvm.folder() / "r.json", 1)[0]["totals"]["bytes"], 19 << 20) << collector;
   }
 }
 
