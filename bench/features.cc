@@ -66,12 +66,12 @@ void DumpRow(const std::string& heap, const std::string& objects, int runs) {
 
 /// With tracking against without, in one JVM and in turns, since two JVMs differ by more than that.
 void TrackingRow(std::string_view name, const test::Launch& launch, int warm_up_seconds) {
-  const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(500)); };
+  const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
   JavaProcess jvm(launch);
   jvm.Load("track");
   std::this_thread::sleep_for(std::chrono::seconds(warm_up_seconds));
   std::vector<double> ratios;
-  for (int turn = 0; turn < 41; ++turn) {
+  for (int turn = 0; turn < 301; ++turn) {
     std::array<double, 2> rates{};
     for (const bool tracks : {turn % 2 == 0, turn % 2 != 0}) {
       jvm.Load(tracks ? "track" : "track=none");
@@ -102,10 +102,10 @@ double ZgcWorkRate(const Words& agent) {
   return WorkRate(jvm, rest);
 }
 
-/// The medians of three runs of each, in turns.
+/// The medians of five runs of each, in turns.
 std::pair<double, double> WithAndWithout(const std::string& option, double (*measure)(const Words&)) {
   std::array<std::vector<double>, 2> figures;
-  for (std::size_t run = 0; run < 6; ++run)
+  for (std::size_t run = 0; run < 10; ++run)
     figures.at(run % 2).push_back(measure({test::AgentPath(run % 2 == 0 ? option : "")}));
   return {Median(figures[0]), Median(figures[1])};
 }
@@ -129,7 +129,7 @@ void Waste() {
 
 void Tracking() {
   fmt::print(
-      "| Load | Throughput with `track`, against without | Middle half of 41 turns |\n|---|--:|--:|\n");
+      "| Load | Throughput with `track`, against without | Middle half of 301 turns |\n|---|--:|--:|\n");
   TrackingRow("Allocating at full speed",
               {{}, {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "Busy", "100000", "allocate"}}, 3);
   test::Launch tomcat = test::Server("TomcatShop");

@@ -29,6 +29,7 @@ class ObjectReader {
   virtual std::uint64_t AddressOf(Node node) const = 0;
   virtual std::optional<ObjectModel> Model() const = 0;
 
+  virtual void Prefetch(Node node) const = 0;
   virtual ClassId ClassOf(Node node) const = 0;
   virtual std::uint64_t BytesOf(Node node) const = 0;
   virtual bool IsClassObject(Node node) const = 0;
@@ -63,6 +64,7 @@ class ReaderOf final : public ObjectReader {
     return std::nullopt;
   }
 
+  void Prefetch(Node node) const override { heap_.Prefetch(node); }
   ClassId ClassOf(Node node) const override { return heap_.Read(node).class_id; }
   std::uint64_t BytesOf(Node node) const override { return heap_.Read(node).bytes; }
   bool IsClassObject(Node node) const override { return heap_.IsClassObject(heap_.Read(node)); }

@@ -85,6 +85,8 @@ class WasteSearch {
   WasteLedger ledger;
 
  private:
+  static constexpr std::size_t kBatch = 32;
+
   std::uint64_t MostContents() const {
     std::uint64_t arrays = 0;
     for (ClassId id = 0; id < live_.classes.size(); ++id) {
@@ -130,12 +132,35 @@ class WasteSearch {
         (edge.kind == EdgeKind::kStack && IsPlatformName(reader_.FieldName(owner_.first, edge))))
       return;
     Meet(to);
-    for (Node node = 0; waiting_.PopNewest(node);) {
-      const ClassId id = reader_.ClassOf(node);
-      place_.is_in_collection = treatments_[id] != Treatment::kJdkObject;
-      place_.inside = place_.is_in_collection ? LiveObjects::kNoClass : id;
+    while (FollowSome()) MeetReached();
+  }
+
+  /// Objects are read in batches, so that the processor can fetch the next ones meanwhile. False if none was
+  /// waiting.
+  bool FollowSome() {
+    batch_.clear();
+    for (Node node = 0; batch_.size() < kBatch && waiting_.PopNewest(node);)
+      reader_.Prefetch(batch_.emplace_back(node));
+    for (const Node node : batch_) {
+      holder_ = reader_.ClassOf(node);
       reader_.ForEachEdge(node, follow_);
     }
+    return !batch_.empty();
+  }
+
+  void Reach(Node node) {
+    reader_.Prefetch(node);
+    reached_.emplace_back(node, holder_);
+    if (reached_.size() == kBatch) MeetReached();
+  }
+
+  void MeetReached() {
+    for (const auto& [node, holder] : reached_) {
+      place_.is_in_collection = treatments_[holder] != Treatment::kJdkObject;
+      place_.inside = place_.is_in_collection ? LiveObjects::kNoClass : holder;
+      Meet(node);
+    }
+    reached_.clear();
   }
 
   void Meet(Node node) {
@@ -258,13 +283,16 @@ class WasteSearch {
   ContentsSet contents_;
   NodeSet met_;
   WorkList waiting_;
+  std::vector<Node> batch_;
+  ClassId holder_ = 0;
+  std::vector<std::pair<Node, ClassId>> reached_;  // Each with its holder's class.
   std::pair<Node, ClassId> owner_;
   WasteLedger::Place place_{};
   const std::function<void(Node, Edge)> follow_owners_field_ = [this](Node to, Edge edge) {
     FollowOwnersField(to, edge);
   };
   const std::function<void(Node, Edge)> follow_ = [this](Node to, Edge edge) {
-    if (live_.marks.InGraph(to, edge)) Meet(to);
+    if (live_.marks.InGraph(to, edge)) Reach(to);
   };
 };
 
