@@ -131,7 +131,7 @@ Attempt SnapshotSteps::AnalyseInPlace(Query query, std::span<const jobject> subj
 Attempt SnapshotSteps::AdvisedOnZgc(Attempt attempt) const {
   constexpr Millis kWorthShortening{25};
   if (attempt.findings && abilities_.survey.plan->spaces.zgc()->is_generational() &&
-      Cost().copy_pause > kWorthShortening)
+      !abilities_.survey.is_newer_than_known && Cost().copy_pause > kWorthShortening)
     attempt.findings->notes.emplace_back(
         "launching the JVM with the agent's option privateheap would have made this pause much shorter");
   return attempt;

@@ -79,6 +79,13 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.constants = vm.Get({"InstanceKlass::_constants"});
   layout.fields = vm.Get({"InstanceKlass::_fieldinfo_stream", "InstanceKlass::_fields"});
   layout.fields_are_a_stream = vm.Find({"InstanceKlass::_fieldinfo_stream"}).has_value();
+  if (layout.fields_are_a_stream) {
+    const auto flag = [&](const std::string& name) {
+      return 1U << vm.Get({"FieldInfo::FieldFlags::_ff_" + name});
+    };
+    layout.injected_flag = flag("injected");
+    layout.flags_with_an_operand = flag("initialized") | flag("generic") | flag("contended");
+  }
   layout.instance_klass_bytes = vm.Get({"InstanceKlass"});
   layout.constant_pool_bytes = vm.Get({"ConstantPool"});
   layout.symbol_length = vm.Get({"Symbol::_length"});

@@ -47,6 +47,8 @@ struct MetadataLayout {
   Address constants = 0;
   Address fields = 0;
   bool fields_are_a_stream = false;  ///< From JDK 21.
+  std::uint32_t injected_flag = 0;   ///< In that stream.
+  std::uint32_t flags_with_an_operand = 0;
   Address instance_klass_bytes = 0;
   Address constant_pool_bytes = 0;
 

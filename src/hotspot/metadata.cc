@@ -42,22 +42,22 @@ std::vector<RawField> ReadFieldArray(Address array) {
 }
 
 /// From JDK 21: a stream of numbers.
-std::vector<RawField> ReadFieldStream(Address array, int jdk) {
-  PackedNumbers numbers(array + kArrayData, jdk);
+std::vector<RawField> ReadFieldStream(Address array, const MetadataLayout& layout) {
+  PackedNumbers numbers(array + kArrayData, layout.jdk);
   const Address end = numbers.position() + Load<std::uint32_t>(array);
   const auto next = [&] {
     if (numbers.position() >= end) Mismatch("a class's field table is cut short");
     return numbers.Unsigned();
   };
-  constexpr std::uint32_t kInjected = 0b10;
-  constexpr std::uint32_t kHaveAnOperand = 0b10101;  // Initialized, generic, contended.
   const std::uint32_t declared = next();
   std::vector<RawField> fields;
   for (std::uint32_t left = declared + next(); left > 0; --left) {
     RawField field{next(), next(), next(), next(), false};
     const std::uint32_t flags = next();
-    field.injected = (flags & kInjected) != 0;
-    for (std::uint32_t operands = flags & kHaveAnOperand; operands != 0; operands &= operands - 1) next();
+    field.injected = (flags & layout.injected_flag) != 0;
+    for (std::uint32_t operands = flags & layout.flags_with_an_operand; operands != 0;
+         operands &= operands - 1)
+      next();
     fields.push_back(field);
   }
   return fields;
@@ -98,7 +98,7 @@ std::vector<FieldInfo> Metadata::Fields(Address klass) const {
   const Address pool = Load(klass + layout_.constants) + layout_.constant_pool_bytes;
   std::vector<FieldInfo> fields;
   for (const RawField& raw :
-       layout_.fields_are_a_stream ? ReadFieldStream(table, layout_.jdk) : ReadFieldArray(table)) {
+       layout_.fields_are_a_stream ? ReadFieldStream(table, layout_) : ReadFieldArray(table)) {
     const Address symbols = raw.injected ? layout_.vm_symbols : pool;
     const std::string_view signature = Symbol(Load(symbols + raw.signature_index * kWord));
     fields.push_back({Symbol(Load(symbols + raw.name_index * kWord)), raw.offset,

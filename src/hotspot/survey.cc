@@ -51,6 +51,8 @@ SnapshotPlan Plan(JavaVM& jvm, const VmStructs& vm, Collector collector) {
     throw Failure(kUnavailable, "it does not know the {} collector", NameOf(collector));
   if ((collector == Collector::kShenandoah || collector == Collector::kZgc) && vm.Jdk() < 17)
     throw Failure(kUnavailable, "it knows {} from JDK 17 on", NameOf(collector));
+  if (vm.IsOn("UseFieldFlattening") || vm.IsOn("UseArrayFlattening"))
+    throw Failure(kUnavailable, "it cannot read value objects that lie flat in fields and arrays");
   const Layout layout = ReadLayout(vm);
   const bool transparent = vm.IsOn("UseTransparentHugePages");
   if (vm.IsOn("UseLargePages") && !transparent) {

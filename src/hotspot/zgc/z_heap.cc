@@ -82,7 +82,7 @@ ZHeap::ZHeap(const VmStructs& vm) : generational_(IsGenerational(vm)) {
     for (Address node = 0; node < Load<std::uint32_t>(get("NUMA::_count")); ++node)
       used_.push_back(CheckedLoad(allocator + *partitions) + node * kPerNodeBytes + get("Partition::_used"));
   } else {
-    used_ = {allocator + get("PageAllocator::_used")};
+    used_.push_back(allocator + get("PageAllocator::_used"));
   }
   std::ranges::for_each(used_, CheckedLoad);
   const auto table_at = [&](Address at) {
