@@ -64,11 +64,16 @@ class NativeSearch {
         {node, inflates ? kInflaterBytes : kDeflaterBytes});
   }
 
+  /// A cleaner that has run links to itself, or from JDK 26 has left its list.
+  bool HasRun(Node cleaner) const {
+    if (live_.IsA(cleaner, "java.nio.BufferCleaner$PhantomCleaner"))
+      return live_.Follow(cleaner, "node") == kNoNode;
+    return cleaner != kNoNode && live_.Follow(cleaner, "next") == cleaner;
+  }
+
   void TakeBuffer(Node node) {
-    // A slice or a duplicate is attached to its original, and a cleaner that has run links to itself.
-    const Node cleaner = live_.Follow(node, "cleaner");
-    if (live_.IsA(live_.Follow(node, "att"), "java.nio.Buffer") ||
-        (cleaner != kNoNode && live_.Follow(cleaner, "next") == cleaner))
+    // A slice or a duplicate is attached to its original.
+    if (live_.IsA(live_.Follow(node, "att"), "java.nio.Buffer") || HasRun(live_.Follow(node, "cleaner")))
       return;
     const auto number = [&](std::string_view field) {
       return static_cast<std::uint64_t>(live_.Number(node, field).value_or(0));
