@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "control/unix_socket.h"
 #include "test/jvm/matchers.h"
 
 namespace heapcensus::test {
@@ -216,6 +217,17 @@ TEST(CliRefusals, NamesEachCause) {
   WaitUntil("the stop",
             [&] { return ReadFile("/proc/" + jvm.pid() + "/stat").find(") T ") != std::string::npos; });
   ExpectRefusal(jvm.pid(), "kill -CONT");
+}
+
+TEST(CliRefusals, FollowsNoLinkInPlaceOfTheAttachSocket) {
+  const TempDir folder;
+  const Descriptor elsewhere = ListenAt(folder / "socket");
+  PlainJvm jvm;
+  const fs::path link = "/tmp/.java_pid" + jvm.pid();
+  fs::remove(link);
+  fs::create_symlink(folder / "socket", link);
+  ExpectSessions(Cli(kCount + Words{jvm.pid()}));
+  EXPECT_FALSE(AcceptFrom(elsewhere).valid());
 }
 
 TEST(CliRefusals, NamesWhatAContainerOrAnotherUserLacks) {
