@@ -11,7 +11,8 @@ import java.util.zip.Deflater;
 /**
  * A JVM at work, around exactly 1,000 markers. Arguments: how many sessions to keep, then any of "allocate"
  * (at full speed), "paced" (about 200 MB a second), "threads", "deep", "unload", "critical", "collect" and "virtual".
- * Answers "work" with the units of work done so far, and any other line with the longest stall.
+ * Answers "work" with the units of work done so far, and any other line with the longest stall. "stop compressing"
+ * ends the load "critical".
  */
 public class Busy {
     static final class Marker { final byte[] payload = new byte[64]; }
@@ -21,6 +22,7 @@ public class Busy {
     static final Map<Integer, Session> SESSIONS = new HashMap<>();
     static final LongAdder WORK = new LongAdder();
     static volatile Object sink;
+    static volatile boolean compresses = true;
 
     /** One unit of work makes about 200 KB of garbage, and writes to one session that is picked at random. */
     static void serveRequests(long nanosPerUnit) {
@@ -39,6 +41,7 @@ public class Busy {
 
     /** Deflater holds its arrays in JNI critical sections. */
     static void compress() {
+        if (!compresses) return;
         byte[] input = new byte[1 << 16];
         new Random(1).nextBytes(input);
         Deflater deflater = new Deflater();
@@ -65,10 +68,8 @@ public class Busy {
             case "critical": repeat(load, 5, Busy::compress); break;
             case "collect": repeat(load, 150, System::gc); break;
             case "virtual": repeat(load, 2, () -> Parked.start(() -> LockSupport.parkNanos(100_000_000))); break;
-            case "deep":
-        DeepWork.start(200, 100);
-        break;
-      case "threads":
+            case "deep": DeepWork.start(200, 100); break;
+            case "threads":
                 CountDownLatch holding = new CountDownLatch(500);
                 for (int i = 0; i < 500; i++) Console.daemon("idle-" + i, () -> Console.holdForever(new Object(), holding));
                 holding.await();
@@ -77,7 +78,7 @@ public class Busy {
         }
     }
 
-        /** Their milliseconds and their number. */
+    /** Their milliseconds and their number. */
     static String collections() {
         long millis = 0;
         long count = 0;
@@ -93,6 +94,9 @@ public class Busy {
         for (int i = Integer.parseInt(args[0]); i-- > 0; ) SESSIONS.put(i, new Session());
         for (int i = 1; i < args.length; i++) start(args[i]);
         Console.watchStalls();
-        Console.serve(line -> line.equals("work") ? WORK.toString() : line.equals("gc") ? collections() : Console.takeLongestStall());
+        Console.serve(line -> {
+            if (line.equals("stop compressing")) compresses = false;
+            return line.equals("work") ? WORK.toString() : line.equals("gc") ? collections() : Console.takeLongestStall();
+        });
     }
 }

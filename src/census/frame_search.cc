@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "base/failure.h"
 #include "base/text.h"
@@ -19,7 +21,21 @@ constexpr FrameSearch::Cost kPerFrame{Millis(0.005), 5632};
 // The compiler takes apart only small objects, and arrays of up to 64 elements.
 constexpr std::uint64_t kRebuiltBytesPerFrame = 4096;
 
+// A thread that uses critical sections all the time can still be out of them for a collection, or while it
+// waits for a processor. So once one has been seen, only a long gap will do.
+constexpr Millis kFirstGap{50};
+constexpr Millis kLaterGap{400};
+constexpr Millis kLongestWaitForGap{2000};
+constexpr Millis kCalm{20};
+constexpr int kLooksForCalm = 3;
+
 }  // namespace
+
+FrameSearch::FrameSearch(Jvm jvm, const Abilities& abilities, Budget& budget,
+                         std::function<jarray()> small_array)
+    : jvm_(jvm), abilities_(abilities), budget_(budget), small_array_(std::move(small_array)) {
+  if (abilities.survey.walks_rebuild_objects) budget.SetRebuildingGate([this] { AwaitClosedSections(); });
+}
 
 FrameSearch::Cost FrameSearch::OfFollowing(snapshot::OptimisedAway objects) {
   const hotspot::Survey& survey = abilities_.survey;
@@ -66,6 +82,40 @@ void FrameSearch::RequireHeapToRebuild() {
       "a JVMTI walk would first rebuild objects that the JIT compiler has optimised away, and only {} of the "
       "heap is free; use the snapshot engine, or ask again after a collection",
       ReadableBytes(free));
+}
+
+const std::optional<hotspot::CriticalSections>& FrameSearch::Sections() {
+  if (jarray array = sections_ ? nullptr : small_array_())
+    sections_.emplace(jvm_, abilities_.walker.env(), array);
+  return sections_;
+}
+
+bool FrameSearch::IsCalm() {
+  const auto& sections = Sections();
+  if (!sections || !sections->hold_back_collections()) return sections.has_value();
+  const auto used = [&] { return ReadHeapUsage(jvm_, abilities_.walker.env()).used_bytes; };
+  for (int look = 0; look < kLooksForCalm; ++look) {
+    const std::uint64_t before = used();
+    if (!sections->StayClosed(kCalm)) return false;
+    is_calm_ = used() == before;
+    if (is_calm_) break;
+  }
+  return is_calm_;
+}
+
+void FrameSearch::AwaitClosedSections() {
+  const auto& sections = Sections();
+  const Clock::time_point start = Clock::now();
+  for (Millis gap = is_calm_ ? Millis::zero() : kFirstGap; sections && !sections->StayClosed(gap);
+       gap = kLaterGap) {
+    budget_.CheckTime();
+    if (Since(start) > kLongestWaitForGap)
+      throw Failure(
+          StatusCode::kOverBudget,
+          "a JVMTI walk could hang the JVM, because its threads keep entering JNI critical sections, "
+          "as they do to compress; use the snapshot engine, or ask again when it is less busy");
+    std::this_thread::sleep_for(Millis(1));
+  }
 }
 
 std::uint64_t FrameSearch::FramesWithOptimisedAwayObjects() {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "census/abilities.h"
+#include "hotspot/critical_sections.h"
 #include "jvmti/jvm_facts.h"
 
 namespace heapcensus {
@@ -18,8 +20,11 @@ class FrameSearch {
     std::uint64_t bytes = 0;
   };
 
-  FrameSearch(Jvm jvm, const Abilities& abilities, Budget& budget)
-      : jvm_(jvm), abilities_(abilities), budget_(budget) {}
+  /// Sets the budget's gate for rebuilding while it lives. `small_array` gives any primitive array, or null
+  /// if the heap has no room for one.
+  FrameSearch(Jvm jvm, const Abilities& abilities, Budget& budget, std::function<jarray()> small_array);
+  FrameSearch(FrameSearch&&) = delete;
+  ~FrameSearch() { budget_.SetRebuildingGate({}); }
 
   /// Of a FollowReferences, and of an IterateThroughHeap.
   Cost OfFollowing(snapshot::OptimisedAway objects);
@@ -32,7 +37,12 @@ class FrameSearch {
   /// that.
   void RequireHeapToRebuild();
 
+  /// Whether the JVM is so quiet that rebuilding cannot come to wait for a collection that is held back.
+  bool IsCalm();
+
  private:
+  const std::optional<hotspot::CriticalSections>& Sections();
+  void AwaitClosedSections();
   std::uint64_t Frames();
   Cost Estimate();
   std::uint64_t FramesWithOptimisedAwayObjects();
@@ -40,7 +50,10 @@ class FrameSearch {
   Jvm jvm_;
   const Abilities& abilities_;
   Budget& budget_;
+  std::function<jarray()> small_array_;
   std::optional<std::uint64_t> frames_;
+  std::optional<hotspot::CriticalSections> sections_;
+  bool is_calm_ = false;
 };
 
 }  // namespace heapcensus

@@ -103,14 +103,20 @@ std::shared_ptr<Abilities> Inspector::Survey() {
 }
 
 void Inspector::Prepare() {
+  Survey()->walker.TagOldestThreads(AttachedJvm(vm_).jni);
+  SmallArray();
+}
+
+jarray Inspector::SmallArray() {
   JNIEnv& jni = AttachedJvm(vm_).jni;
-  Survey()->walker.TagOldestThreads(jni);
-  if (small_array_ != nullptr || ReadHeapUsage({vm_, jni}, *NewEnv(vm_)).is_nearly_full()) return;
+  if (small_array_ != nullptr || ReadHeapUsage({vm_, jni}, *NewEnv(vm_)).is_nearly_full())
+    return small_array_;
   const LocalFrame frame(jni);
   jbyteArray array = jni.NewByteArray(1);
   CheckJni(jni, "NewByteArray");
   small_array_ = static_cast<jarray>(jni.NewGlobalRef(array));
   CheckJni(jni, "NewGlobalRef");
+  return small_array_;
 }
 
 Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellation) {
@@ -182,7 +188,7 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
                   survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
   }
 
-  FrameSearch search(jvm, *abilities, budget);
+  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
   WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
   std::optional<SnapshotSteps> snapshots;
   if (abilities->Snapshots(request.engine)) {
@@ -225,7 +231,7 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
       jvm.jni, abilities->survey.jdk,
       abilities->survey.collector == hotspot::Collector::kZgc ? nullptr : small_array_.load());
   const Suspension suspension(jvm, frame);
-  FrameSearch search(jvm, *abilities, budget);
+  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
   const FrameSearch::Cost searching = search.OfFollowing(snapshot::OptimisedAway::kLeave);
   if (!Guarded([&] { search.Require(searching); }).ok()) return false;
   jthread self = nullptr;
@@ -274,7 +280,7 @@ jobjectArray Inspector::InstancesOf(jclass type) {
   budget.CheckCancelled();
   const Jvm jvm = AttachedJvm(vm_);
   const std::shared_ptr<Abilities> abilities = Survey();
-  FrameSearch search(jvm, *abilities, budget);
+  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
   search.Require(search.OfFollowing(snapshot::OptimisedAway::kRebuild));
   search.RequireHeapToRebuild();
   return LiveInstances(jvm, type, budget);

@@ -35,6 +35,8 @@ class Inspector final : public Inquirer {
   static bool IsInquiring();
 
  private:
+  /// For opening a JNI critical section. Null until the heap has had room for it.
+  jarray SmallArray();
   explicit Inspector(JavaVM& vm);
 
   std::shared_ptr<Abilities> Survey();
@@ -44,7 +46,7 @@ class Inspector final : public Inquirer {
   const JvmIdentity identity_;
   std::mutex abilities_mutex_;  // Never held during a call into the JVM.
   std::shared_ptr<Abilities> abilities_;
-  std::atomic<jarray> small_array_ = nullptr;  // For a CollectionBlock.
+  std::atomic<jarray> small_array_ = nullptr;
 };
 
 }  // namespace heapcensus

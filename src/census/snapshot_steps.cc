@@ -84,7 +84,7 @@ Attempt SnapshotSteps::Analyse(const Query& query, std::span<const jobject> subj
   const bool wanted = survey.walks_rebuild_objects && wants_rebuilding;
   // Where the frames cannot be read, only rebuilding shows what such objects hold.
   const bool needed = survey.walks_rebuild_objects && !survey.stacks;
-  const bool rebuilds = (wanted || needed) && HasRoomToRebuild();
+  const bool rebuilds = (wanted || needed) && HasRoomToRebuild() && search_->IsCalm();
   const snapshot::Job job = snapshot::AnalysisJob(query, subjects, wanted && !rebuilds && !needed, budget_);
   Attempt attempt = Run(job, rebuilds ? OptimisedAway::kRebuild : OptimisedAway::kLeave, "a snapshot");
   if (attempt.findings && needed && !rebuilds) {

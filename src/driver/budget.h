@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -47,6 +48,13 @@ class Budget {
 
   /// The JVM stays stopped until it exits, so the report has more to lose than the application.
   void SetJvmEnding();
+
+  /// The gate waits until the JVM can rebuild optimised-away objects without harm, or throws. A walk that has
+  /// them rebuilt passes it as the very last thing before it starts.
+  void SetRebuildingGate(std::function<void()> gate) { rebuilding_gate_ = std::move(gate); }
+  void PassRebuildingGate() const {
+    if (rebuilding_gate_) rebuilding_gate_();
+  }
 
   void SpendPause(Millis pause) { paused_ += pause; }
   /// Counts memory in this process that stays until the report is written. Later figures add to it.
@@ -107,6 +115,7 @@ class Budget {
   std::uint64_t answer_bytes_ = 0;
   Millis paused_{};
   std::optional<std::uint64_t> peak_bytes_;
+  std::function<void()> rebuilding_gate_;
 };
 
 // What an answer takes in the JVM's process at its peak, in the costliest format: its structures, a JSON tree

@@ -49,10 +49,23 @@ class ModernJdks : public OnEachJvm {};
 TEST_P(ModernJdks, NoRequestRebuildsObjectsInAFullHeap) {
   JavaProcess jvm({GetParam(), kCompiled + kSmallHeap + Words{"Brink", "rebuild"}});
   EXPECT_EQ(Cli({std::to_string(jvm.pid())}).code, 0);
-  EXPECT_THAT(jvm.Ask("count,class=Scratch")["notes"].dump(), HasSubstr("no room or time to rebuild them"));
+  EXPECT_THAT(jvm.Ask("count,class=Scratch")["notes"].dump(),
+              HasSubstr("too busy or too full to rebuild them"));
   EXPECT_EQ(jvm.Ask("shallow")["engine"], "snapshot");
   EXPECT_EQ(jvm.Load("engine=jvmti"), 4);
   EXPECT_EQ(jvm.Load("engine=jvmti,shallow"), 4);
+  EXPECT_EQ(jvm.Converse("alive"), "alive");
+}
+
+TEST_P(ModernJdks, NoRequestHangsAJvmWhoseCollectorWaitsForACriticalSection) {
+  JavaProcess jvm({GetParam(), {"-Xms192m", "-Xmx192m", "Compressing"}});
+  for (int i = 0; i < 15; ++i)
+    EXPECT_EQ(Row(jvm.Ask("count,class=DeepWork$Token"), "DeepWork$Token")["count"], 200);
+  // A long wait for a processor can leave the gap that a walk needs.
+  WaitUntil("a refusal", [&] {
+    return jvm.Load("engine=jvmti,shallow,file=r.txt") == 4 &&
+           jvm.Err().find("critical sections") != std::string::npos;
+  });
   EXPECT_EQ(jvm.Converse("alive"), "alive");
 }
 

@@ -36,28 +36,50 @@ Footprint Measure(const JavaProcess& jvm) {
           static_cast<std::int64_t>(Occurrences(ReadFile(proc / "smaps"), " dc "))};
 }
 
-void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number, bool jvmti) {
-  const Json report =
-      jvm.Ask(std::string("top=0,class=Marker,maxpause=none") + (jvmti ? ",engine=jvmti" : "") +
-              (config.collector == "Z" && !jvmti && config.CanSnapshot() && number % 4 == 2 &&
-                       !config.Has("-XX:+UseCompactObjectHeaders")
-                   ? ",maxmemory=24m"
-                   : "") +
-              (number % 4 == 1 ? ",suspects" : ""));
-  const bool snapshot = !jvmti && config.CanSnapshot();
+std::string RequestOf(int number) {
+  return std::string("top=0,class=Marker,maxpause=none") + (number % 4 == 1 ? ",suspects" : "");
+}
+
+void RequireMarkers(const JavaProcess& jvm, const Json& report, bool snapshot) {
   Require(report["complete"] == true && (report["engine"] == "snapshot") == snapshot,
           report["warnings"].dump() + '\n' + jvm.Err());
   const Json markers = Row(report, "Busy$Marker");
   Require(markers["count"] == 1000, "wrong marker count: " + markers.dump());
   Require(markers["retained_bytes"] > markers["bytes"].get<int>() + 1000 * 64,
           "wrong size: " + markers.dump());
-  if (snapshot)
-    Require(Row(report, "DeepWork$Token")["count"] == 200,
-            "tokens on stacks were missed: " + Row(report, "DeepWork$Token").dump() + report["notes"].dump());
   Require(jvm.Children().empty(), "a helper was left behind");
-  if (number % 5 != 2 || !config.CanSnapshot()) return;
-  const Json shallow = jvm.Ask("shallow,top=0");
-  Require(Row(shallow, "Busy$Marker")["count"] >= 1000, "the shallow histogram misses markers");
+}
+
+void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
+  const bool in_place = config.collector == "Z" && config.CanSnapshot() && number % 4 == 2 &&
+                        !config.Has("-XX:+UseCompactObjectHeaders");
+  const Json report = jvm.Ask(RequestOf(number) + (in_place ? ",maxmemory=24m" : ""));
+  RequireMarkers(jvm, report, config.CanSnapshot());
+  if (!config.CanSnapshot()) return;
+  const auto require_tokens = [](const Json& counted) {
+    const Json tokens = Row(counted, "DeepWork$Token");
+    Require(tokens["count"] == 200,
+            "tokens on stacks were missed: " + tokens.dump() + counted["notes"].dump());
+  };
+  require_tokens(report);
+  if (number % 5 == 4) require_tokens(jvm.Ask("count,class=DeepWork$Token,maxpause=none"));
+  if (number % 5 == 2)
+    Require(Row(jvm.Ask("shallow,top=0"), "Busy$Marker")["count"] >= 1000,
+            "the shallow histogram misses markers");
+}
+
+/// False if the JVM was too full or too busy for the jvmti engine at that moment.
+bool TakeWalk(const JavaProcess& jvm, int number) {
+  constexpr int kOverBudget = 4;
+  const std::string path = jvm.folder() / "report-walk";
+  std::filesystem::remove(path);
+  const int code = jvm.Load(RequestOf(number) + ",engine=jvmti,format=json,file=" + path);
+  if (code == kOverBudget) return false;
+  Require(code == 0, jvm.Err());
+  const Json report = Json::parse(ReadFile(path));
+  if (report["warnings"].dump().find("a JVMTI walk") != std::string::npos) return false;
+  RequireMarkers(jvm, report, false);
+  return true;
 }
 
 void ExitDuringAReport(JavaProcess& jvm, int round) {
@@ -86,9 +108,10 @@ void Soak(const JvmConfig& config, int reports, int round) {
                   "20000",
                   "paced",
                   "deep",
-                  "unload",
                   "critical",
                   "collect"};
+  // JDK 11's ZGC unloads no class, so they would pile up.
+  if (config.jdk != 11 || config.collector != "Z") arguments.emplace_back("unload");
   if (config.jdk >= 21) arguments.emplace_back("virtual");
   if (config.collector == "Z" && config.CanSnapshot())
     arguments = Words{"-XX:+UnlockDiagnosticVMOptions", "-XX:+ZStressRelocateInPlace",
@@ -106,11 +129,14 @@ void Soak(const JvmConfig& config, int reports, int round) {
   const int walks = reports / 10 + 1;
   for (int number = 0; number < reports - walks; ++number) {
     if (number == kWarmUp) before = Measure(jvm);
-    TakeReport(jvm, config, number, false);
+    TakeReport(jvm, config, number);
   }
   const std::int64_t growth = Measure(jvm).resident_bytes - before.resident_bytes;
   // Last, because malloc keeps a varying part of what the JVM takes to search the frames for a walk.
-  for (int number = 0; number < walks; ++number) TakeReport(jvm, config, number, true);
+  TakeWalk(jvm, 0);
+  jvm.Converse("stop compressing");
+  for (int number = 0; number < walks; ++number)
+    WaitUntil("a walk that is not refused", [&] { return TakeWalk(jvm, number); });
   const Footprint after = Measure(jvm);
   fmt::print("{:<72} {} reports, resident memory {:+} KiB\n", config.Name(), reports, growth / 1024);
   Require(growth < kResidentGrowthLimit, "the JVM's native memory grew");

@@ -55,7 +55,8 @@ std::string JavaProcess::Attach(const Words& operation) const {
   }
   std::string answer;
   std::array<char, 4096> buffer{};
-  for (ssize_t length = 0; (length = read(connection.get(), buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t length = 0; (length = read(connection.get(), buffer.data(), buffer.size())) != 0;) {
+    if (length < 0) throw std::runtime_error("the JVM does not answer: " + answer + Out() + Err());
     answer.append(buffer.data(), static_cast<std::size_t>(length));
   }
   return answer;

@@ -21,9 +21,8 @@ void TellOfUnbuiltObjects(Snapshot& snapshot) {
   const std::uint64_t frames = hotspot::CountFramesWithOptimisedAwayObjects(stacks.threads, stacks.frames);
   if (frames == 0) return;
   snapshot.notes.push_back(
-      fmt::format("the JIT compiler has optimised objects away in {}, and there was no room or time to "
-                  "rebuild them; they are "
-                  "not counted, but what they hold is",
+      fmt::format("the JIT compiler has optimised objects away in {}, and the JVM is too busy or too full to "
+                  "rebuild them; they are not counted, but what they hold is",
                   Counted(frames, "running method", "running methods")));
 }
 

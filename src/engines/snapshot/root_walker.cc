@@ -56,6 +56,7 @@ void RootWalker::Walk(OptimisedAway objects, Budget& budget,
                       const std::function<jint(const Sighting&)>& see) const {
   Listener listener{heapcensus::Walk(budget), see};
   const jint filter = Filters(objects) ? JVMTI_HEAP_FILTER_UNTAGGED : 0;
+  if (!Filters(objects)) budget.PassRebuildingGate();
   listener.walk.Run("FollowReferences",
                     [&] { return env_->FollowReferences(filter, nullptr, nullptr, &callbacks_, &listener); });
 }

@@ -4,6 +4,7 @@
 #include "driver/budget.h"
 #include "engines/walk/address_table.h"
 #include "findings/class_table.h"
+#include "jvmti/address_source.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus {

@@ -51,6 +51,7 @@ void GraphWalk::Run(Millis spare) {
   spare_ = spare;
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_reference_callback = OnReference;
+  budget_.PassRebuildingGate();
   walk_.Run("FollowReferences",
             [&] { return env_->FollowReferences(0, nullptr, nullptr, &callbacks, this); });
   RecordWaiting(0);

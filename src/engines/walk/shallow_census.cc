@@ -47,6 +47,7 @@ Findings ShallowCensus(Jvm jvm, const Query& query, std::uint64_t walk_bytes, Bu
   Counter counter{budget, Walk(budget), std::vector<Tally>(classes.size())};
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_iteration_callback = CountObject;
+  budget.PassRebuildingGate();
   counter.walk.Run("IterateThroughHeap",
                    [&] { return catalog.env().IterateThroughHeap(0, nullptr, &callbacks, &counter); });
   gauge.Note();
