@@ -44,6 +44,11 @@ add_dependencies(test_java fixtures)
 heapcensus_add_agent(faulty_agent agents/faulty_agent.cc)
 target_link_libraries(faulty_agent PRIVATE heapcensus_agent)
 
+add_library(false_addresses MODULE agents/false_addresses.cc)
+target_link_libraries(false_addresses PRIVATE heapcensus_core heapcensus_internal)
+target_link_options(false_addresses PRIVATE ${HEAPCENSUS_ONLY_LIBC})
+target_compile_options(false_addresses PRIVATE -O0)
+
 add_library(heap_iterators MODULE agents/heap_iterators.cc)
 target_include_directories(heap_iterators SYSTEM PRIVATE ${JDK_INCLUDE_DIRS})
 target_link_options(heap_iterators PRIVATE ${HEAPCENSUS_ONLY_LIBC})

@@ -30,6 +30,16 @@ void ExpectUnharmed(JavaProcess& jvm) {
   }
 }
 
+TEST(FalseAddresses, MakeTheWalkStartAgainWithTags) {
+  for (const char* fault : {"none", "moved"}) {
+    const JavaProcess jvm({{}, {"Leak"}});
+    const Json row = Row(jvm.Ask("top=0"), "Leak$Session");
+    jvm.Attach({"load", Built("test/libfalse_addresses.so"), "true", fault});
+    EXPECT_THAT(jvm.Out(), HasSubstr("misled\n"));
+    EXPECT_THAT(jvm.Out(), HasSubstr("\nLeak$Session 20000 " + row["retained_bytes"].dump() + '\n'));
+  }
+}
+
 void ExpectOnlyCounts(const Json& report, bool shallow, const std::string& why) {
   EXPECT_EQ(report["engine"], "snapshot");
   EXPECT_EQ(report["complete"], false);
