@@ -53,7 +53,7 @@ void RequireMarkers(const JavaProcess& jvm, const Json& report, bool snapshot) {
 void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
   const bool in_place = config.collector == "Z" && config.CanSnapshot() && number % 4 == 2 &&
                         !config.Has("-XX:+UseCompactObjectHeaders");
-  const Json report = jvm.Ask(RequestOf(number) + (in_place ? ",maxmemory=24m" : ""));
+  const Json report = jvm.Ask(RequestOf(number) + (in_place ? ",maxmemory=32m" : ""));
   RequireMarkers(jvm, report, config.CanSnapshot());
   if (!config.CanSnapshot()) return;
   const auto require_tokens = [](const Json& counted) {
