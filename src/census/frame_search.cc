@@ -84,19 +84,25 @@ void FrameSearch::RequireHeapToRebuild() {
       ReadableBytes(free));
 }
 
-const std::optional<hotspot::CriticalSections>& FrameSearch::Sections() {
-  if (jarray array = sections_ ? nullptr : small_array_())
-    sections_.emplace(jvm_, abilities_.walker.env(), array);
-  return sections_;
+bool FrameSearch::SectionsStayClosed(Millis time) {
+  jarray array = small_array_();
+  if (array == nullptr) return true;
+  jvmtiEnv& env = abilities_.walker.env();
+  LocalFrame frame(jvm_.jni);
+  VmBuffer<jthread> threads(env);
+  Check(env.GetAllThreads(threads.OutCount(), threads.Out()), "GetAllThreads");
+  frame.Admit(threads.items().size());
+  if (!sections_) sections_.emplace(jvm_.jni, threads.items(), array);
+  return sections_->StayClosed(threads.items(), time);
 }
 
 bool FrameSearch::IsCalm() {
-  const auto& sections = Sections();
-  if (!sections || !sections->hold_back_collections()) return sections.has_value();
+  if (!SectionsStayClosed(Millis::zero()) || !sections_) return false;
+  if (!sections_->hold_back_collections()) return true;
   const auto used = [&] { return ReadHeapUsage(jvm_, abilities_.walker.env()).used_bytes; };
   for (int look = 0; look < kLooksForCalm; ++look) {
     const std::uint64_t before = used();
-    if (!sections->StayClosed(kCalm)) return false;
+    if (!SectionsStayClosed(kCalm)) return false;
     is_calm_ = used() == before;
     if (is_calm_) break;
   }
@@ -104,10 +110,8 @@ bool FrameSearch::IsCalm() {
 }
 
 void FrameSearch::AwaitClosedSections() {
-  const auto& sections = Sections();
   const Clock::time_point start = Clock::now();
-  for (Millis gap = is_calm_ ? Millis::zero() : kFirstGap; sections && !sections->StayClosed(gap);
-       gap = kLaterGap) {
+  for (Millis gap = is_calm_ ? Millis::zero() : kFirstGap; !SectionsStayClosed(gap); gap = kLaterGap) {
     budget_.CheckTime();
     if (Since(start) > kLongestWaitForGap)
       throw Failure(

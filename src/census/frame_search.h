@@ -41,7 +41,8 @@ class FrameSearch {
   bool IsCalm();
 
  private:
-  const std::optional<hotspot::CriticalSections>& Sections();
+  /// Also true if that cannot be told. The heap is then too full for a rebuilding to be tried.
+  bool SectionsStayClosed(Millis time);
   void AwaitClosedSections();
   std::uint64_t Frames();
   Cost Estimate();

@@ -84,7 +84,7 @@ Attempt SnapshotSteps::Analyse(const Query& query, std::span<const jobject> subj
   const bool wanted = survey.walks_rebuild_objects && wants_rebuilding;
   // Where the frames cannot be read, only rebuilding shows what such objects hold.
   const bool needed = survey.walks_rebuild_objects && !survey.stacks;
-  const bool rebuilds = (wanted || needed) && HasRoomToRebuild() && search_->IsCalm();
+  const bool rebuilds = (wanted || needed) && HasRoomToRebuild() && IsCalm();
   const snapshot::Job job = snapshot::AnalysisJob(query, subjects, wanted && !rebuilds && !needed, budget_);
   Attempt attempt = Run(job, rebuilds ? OptimisedAway::kRebuild : OptimisedAway::kLeave, "a snapshot");
   if (attempt.findings && needed && !rebuilds) {
@@ -149,6 +149,11 @@ Attempt SnapshotSteps::RunHeld(const snapshot::Job& job, std::uint64_t bytes, st
   });
   if (!status.ok()) attempt.status = status;
   return attempt;
+}
+
+bool SnapshotSteps::IsCalm() {
+  bool is_calm = false;
+  return Guarded([&] { is_calm = search_->IsCalm(); }).ok() && is_calm;
 }
 
 bool SnapshotSteps::HasRoomToRebuild() {

@@ -32,6 +32,7 @@ class SnapshotSteps {
   Attempt RunHeld(const snapshot::Job& job, std::uint64_t bytes, std::string_view what);
   Attempt Run(const snapshot::Job& job, snapshot::OptimisedAway objects, std::string_view what);
   bool HasRoomToRebuild();
+  bool IsCalm();
   snapshot::ForkCost Cost() const { return snapshot::EstimateFork(abilities_.survey.plan.value(), threads_); }
 
   Abilities& abilities_;

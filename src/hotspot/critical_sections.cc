@@ -13,62 +13,61 @@ constexpr std::size_t kPlacesSearched = 256;
 
 constexpr Millis kBetweenLooks{0.2};
 
-/// Opens two sections on this thread, and keeps the places that count them.
-void KeepThoseThatCount(std::vector<Address>& places, JNIEnv& jni, jarray array, const CheckedReader& reader,
+/// Opens two sections on this thread, and keeps the places that count them. False if one did not open.
+bool KeepThoseThatCount(std::vector<Address>& places, JNIEnv& jni, jarray array, const CheckedReader& reader,
                         std::uint32_t depth) {
   std::erase_if(places, [&](Address at) {
     const std::optional<Address> word = reader.TryLoad(at);
     return !word || static_cast<std::uint32_t>(*word) != depth;
   });
-  if (depth == 2) return;
+  if (depth == 2) return true;
   void* elements = jni.GetPrimitiveArrayCritical(array, nullptr);
-  if (elements == nullptr) return places.clear();
-  KeepThoseThatCount(places, jni, array, reader, depth + 1);
-  jni.ReleasePrimitiveArrayCritical(array, elements, JNI_ABORT);
+  const bool is_open = elements != nullptr && KeepThoseThatCount(places, jni, array, reader, depth + 1);
+  if (elements != nullptr) jni.ReleasePrimitiveArrayCritical(array, elements, JNI_ABORT);
+  return is_open;
 }
 
 }  // namespace
 
-CriticalSections::CriticalSections(Jvm jvm, jvmtiEnv& env, jarray array) : jvm_(jvm), env_(env) {
-  const auto own_env = reinterpret_cast<Address>(&jvm.jni);
+CriticalSections::CriticalSections(JNIEnv& jni, std::span<const jobject> threads, jarray array) : jni_(jni) {
+  const auto own_env = reinterpret_cast<Address>(&jni);
   std::vector<Address> places(kPlacesSearched);
   for (std::size_t i = 0; i < places.size(); ++i) places[i] = own_env + i * sizeof(std::uint32_t);
-  KeepThoseThatCount(places, jvm.jni, array, reader_, 0);
-  CheckJni(jvm.jni, "GetPrimitiveArrayCritical");
+  if (!KeepThoseThatCount(places, jni, array, reader_, 0)) {
+    jni.ExceptionClear();
+    Mismatch("it opens no critical section");
+  }
   if (places.empty()) return;
   Address own_thread = 0;
-  for (const Address thread : Threads()) {
+  for (const Address thread : RecordsOf(threads)) {
     if (thread < own_env) own_thread = std::max(own_thread, thread);
   }
   if (own_env - own_thread > kThreadBytes) Mismatch("its record of a thread does not hold the JNIEnv");
   depth_in_thread_ = places.front() - own_thread;
 }
 
-bool CriticalSections::StayClosed(Millis time) const {
+bool CriticalSections::StayClosed(std::span<const jobject> threads, Millis time) const {
   if (!depth_in_thread_) return true;
-  const std::vector<Address> threads = Threads();
+  const std::vector<Address> records = RecordsOf(threads);
   const auto is_in_section = [&](Address thread) {
     return static_cast<std::uint32_t>(reader_.TryLoad(thread + *depth_in_thread_).value_or(0)) != 0;
   };
   for (const Clock::time_point start = Clock::now();; std::this_thread::sleep_for(kBetweenLooks)) {
     const bool is_last_look = Since(start) >= time;
-    if (std::ranges::any_of(threads, is_in_section)) return false;
+    if (std::ranges::any_of(records, is_in_section)) return false;
     if (is_last_look) return true;
   }
 }
 
-std::vector<Address> CriticalSections::Threads() const {
-  JNIEnv& jni = jvm_.jni;
-  LocalFrame frame(jni);
-  VmBuffer<jthread> all(env_);
-  Check(env_.GetAllThreads(all.OutCount(), all.Out()), "GetAllThreads");
-  frame.Admit(all.items().size());
-  jfieldID record = jni.GetFieldID(jni.GetObjectClass(all.items().front()), "eetop", "J");
-  CheckJni(jni, "finding Thread.eetop");
-  std::vector<Address> threads;
-  for (jthread thread : all.items())
-    threads.push_back(static_cast<Address>(jni.GetLongField(thread, record)));
-  return threads;
+std::vector<Address> CriticalSections::RecordsOf(std::span<const jobject> threads) const {
+  jfieldID field = jni_.GetFieldID(jni_.GetObjectClass(threads.front()), "eetop", "J");
+  if (field == nullptr) {
+    jni_.ExceptionClear();
+    Mismatch("its Thread objects do not lead to its records of threads");
+  }
+  std::vector<Address> records;
+  for (jobject thread : threads) records.push_back(static_cast<Address>(jni_.GetLongField(thread, field)));
+  return records;
 }
 
 }  // namespace heapcensus::hotspot

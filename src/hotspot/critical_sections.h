@@ -1,13 +1,13 @@
 #pragma once
 
-#include <jvmti.h>
+#include <jni.h>
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/clock.h"
 #include "hotspot/memory.h"
-#include "jvmti/handles.h"
 
 namespace heapcensus::hotspot {
 
@@ -17,20 +17,20 @@ namespace heapcensus::hotspot {
 /// collection while a stopped thread is in such a section, the JVM hangs for good.
 class CriticalSections {
  public:
-  /// `array` is any primitive array. Only the thread that makes this may use it.
-  CriticalSections(Jvm jvm, jvmtiEnv& env, jarray array);
+  /// `threads` are all platform threads, and `array` is any primitive array. Only the thread that makes this
+  /// may use it.
+  CriticalSections(JNIEnv& jni, std::span<const jobject> threads, jarray array);
 
   /// False for a collector that pins the arrays instead.
   bool hold_back_collections() const { return depth_in_thread_.has_value(); }
 
-  /// Looks at all threads again and again for that long. False as soon as one is in a section.
-  bool StayClosed(Millis time) const;
+  /// Looks at the threads again and again for that long. False as soon as one is in a section.
+  bool StayClosed(std::span<const jobject> threads, Millis time) const;
 
  private:
-  std::vector<Address> Threads() const;
+  std::vector<Address> RecordsOf(std::span<const jobject> threads) const;
 
-  Jvm jvm_;
-  jvmtiEnv& env_;
+  JNIEnv& jni_;
   CheckedReader reader_;  // A thread may end at any time.
   std::optional<Address> depth_in_thread_;
 };
