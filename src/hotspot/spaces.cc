@@ -153,7 +153,9 @@ KeptFromFork::KeptFromFork(std::vector<Range> ranges) : ranges_(std::move(ranges
 void KeptFromFork::FillHoles() {
   for (const Range& range : std::exchange(ranges_, {})) {
     void* hole = Pointer(range.begin);
-    if (mmap(hole, range.bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != hole) {
+    // An emulator may have accepted the advice and left no hole.
+    if (mmap(hole, range.bytes(), PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+             0) != hole) {
       throw std::runtime_error("the heap's free space could not be reserved in the helper");
     }
   }
