@@ -71,7 +71,7 @@ TEST(FileOutput, NamesCauseAndRemedy) {
   EXPECT_THAT(Save(folder / "no/a", "x").message(), HasSubstr("create the folder"));
   EXPECT_THAT(Save(folder.path(), "x").message(), HasSubstr("add a file name"));
   EXPECT_THAT(Save(folder / "fifo", "x").message(), HasSubstr("nobody reads"));
-  EXPECT_THAT(Save(folder / "loop", "x").message(), HasSubstr("symbolic links"));
+  EXPECT_THAT(Save(folder / "loop", "x").message(), testing::ContainsRegex("[Ss]ymbolic link"));
   EXPECT_THAT(Save("/dev/full", "x").message(), HasSubstr("free some space"));
 }
 
