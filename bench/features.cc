@@ -66,15 +66,17 @@ void DumpRow(const std::string& heap, const std::string& objects, int runs) {
 
 /// With tracking against without, in one JVM and in turns, since two JVMs differ by more than that.
 void TrackingRow(std::string_view name, const test::Launch& launch, int warm_up_seconds) {
-  const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
+  const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
   JavaProcess jvm(launch);
   jvm.Load("track");
   std::this_thread::sleep_for(std::chrono::seconds(warm_up_seconds));
   std::vector<double> ratios;
-  for (int turn = 0; turn < 301; ++turn) {
+  for (int turn = 0; turn < 101; ++turn) {
     std::array<double, 2> rates{};
     for (const bool tracks : {turn % 2 == 0, turn % 2 != 0}) {
       jvm.Load(tracks ? "track" : "track=none");
+      // The first samples also pay for naming their frames.
+      rest();
       rates.at(tracks ? 1 : 0) = WorkRate(jvm, rest);
     }
     ratios.push_back(rates[1] / rates[0]);
@@ -129,7 +131,7 @@ void Waste() {
 
 void Tracking() {
   fmt::print(
-      "| Load | Throughput with `track`, against without | Middle half of 301 turns |\n|---|--:|--:|\n");
+      "| Load | Throughput with `track`, against without | Middle half of 101 turns |\n|---|--:|--:|\n");
   TrackingRow("Allocating at full speed",
               {{}, {"-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "Busy", "100000", "allocate"}}, 3);
   test::Launch tomcat = test::Server("TomcatShop");
