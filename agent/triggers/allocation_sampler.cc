@@ -12,21 +12,34 @@
 #include "base/java_names.h"
 #include "base/mapped_memory.h"
 #include "jvmti/methods.h"
+#include "system/throttle.h"
 
 namespace heapcensus::agent {
 namespace {
 
 constexpr int kFirstJdkThatSamples = 11;
 constexpr double kDefaultInterval = 512 << 10;
-// Of a thread's time, at the default interval. Somebody who asks for more samples allows more.
+// Of a thread's processor time, at the default interval. Somebody who asks for more samples allows more.
 constexpr double kShareOfTime = 0.005;
+constexpr Millis kShortGap{0.5};
 
 /// How one thread keeps to its share of time. A sample's chance depends only on those before it.
 struct Pace {
   Clock::time_point last = {};
   double gap_ms = 1000;  // Between the JVM's samples. This and the next are moving means.
   double cost_ms = 0;
+  Millis last_processor_time = {};
   std::minstd_rand random{static_cast<std::uint32_t>(Clock::now().time_since_epoch().count())};
+
+  void NoteSample(Clock::time_point now) {
+    Millis gap = std::min(Millis(now - std::exchange(last, now)), Millis(1000));
+    // A server's threads mostly wait. Asking for how long takes a system call, so short gaps count whole.
+    if (gap > kShortGap) {
+      const Millis total = ProcessorTime(CLOCK_THREAD_CPUTIME_ID);
+      gap = std::min(gap, total - std::exchange(last_processor_time, total));
+    }
+    gap_ms += (gap.count() - gap_ms) / 8;
+  }
 };
 
 jvmtiCapabilities SamplingCapability() {
@@ -111,8 +124,7 @@ void AllocationSampler::OnSample(JNIEnv& jni, jobject object, jlong size) {
                             std::max(bytes / interval, 1.0);
   const double chance =
       std::ldexp(affordable >= pace.cost_ms ? 1 : affordable / pace.cost_ms, -static_cast<int>(halvings));
-  pace.gap_ms +=
-      (std::min(Millis(start - std::exchange(pace.last, start)).count(), 1000.0) - pace.gap_ms) / 8;
+  pace.NoteSample(start);
   if (!std::bernoulli_distribution(chance)(pace.random) || jni.ExceptionCheck() == JNI_TRUE) return;
 
   // Not on the stack, of which the application may have little left.

@@ -8,7 +8,7 @@
 namespace heapcensus {
 namespace {
 
-// For each object, at the slow end of what the supported JDKs take; see docs/performance.md.
+// For each object, at the slow end of what the supported JDKs take on a 2 GHz core.
 constexpr GraphCost kByTag{Millis(2600e-6), 130};
 constexpr GraphCost kByAddress{Millis(1300e-6), 100};
 
