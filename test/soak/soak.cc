@@ -50,19 +50,18 @@ void RequireMarkers(const JavaProcess& jvm, const Json& report, bool snapshot) {
   Require(jvm.Children().empty(), "a helper was left behind");
 }
 
+void RequireTokens(const Json& report) {
+  const Json tokens = Row(report, "DeepWork$Token");
+  Require(tokens["count"] == 200, "tokens on stacks were missed: " + tokens.dump() + report["notes"].dump());
+}
+
 void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
   const bool in_place = config.collector == "Z" && config.CanSnapshot() && number % 4 == 2 &&
                         !config.Has("-XX:+UseCompactObjectHeaders");
   const Json report = jvm.Ask(RequestOf(number) + (in_place ? ",maxmemory=32m" : ""));
   RequireMarkers(jvm, report, config.CanSnapshot());
   if (!config.CanSnapshot()) return;
-  const auto require_tokens = [](const Json& counted) {
-    const Json tokens = Row(counted, "DeepWork$Token");
-    Require(tokens["count"] == 200,
-            "tokens on stacks were missed: " + tokens.dump() + counted["notes"].dump());
-  };
-  require_tokens(report);
-  if (number % 5 == 4) require_tokens(jvm.Ask("count,class=DeepWork$Token,maxpause=none"));
+  RequireTokens(report);
   if (number % 5 == 2)
     Require(Row(jvm.Ask("shallow,top=0"), "Busy$Marker")["count"] >= 1000,
             "the shallow histogram misses markers");
@@ -133,6 +132,8 @@ void Soak(const JvmConfig& config, int reports, int round) {
   }
   const std::int64_t growth = Measure(jvm).resident_bytes - before.resident_bytes;
   // Last, because malloc keeps a varying part of what the JVM takes to search the frames for a walk.
+  for (int number = 0; number < walks && config.CanSnapshot(); ++number)
+    RequireTokens(jvm.Ask("count,class=DeepWork$Token,maxpause=none"));
   TakeWalk(jvm, 0);
   jvm.Converse("stop compressing");
   for (int number = 0; number < walks; ++number)
