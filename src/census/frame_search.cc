@@ -87,13 +87,10 @@ void FrameSearch::RequireHeapToRebuild() {
 bool FrameSearch::SectionsStayClosed(Millis time) {
   jarray array = small_array_();
   if (array == nullptr) return true;
-  jvmtiEnv& env = abilities_.walker.env();
   LocalFrame frame(jvm_.jni);
-  VmBuffer<jthread> threads(env);
-  Check(env.GetAllThreads(threads.OutCount(), threads.Out()), "GetAllThreads");
-  frame.Admit(threads.items().size());
-  if (!sections_) sections_.emplace(jvm_.jni, threads.items(), array);
-  return sections_->StayClosed(threads.items(), time);
+  const std::vector<jthread> threads = AllThreads(abilities_.walker.env(), frame);
+  if (!sections_) sections_.emplace(jvm_.jni, threads, array);
+  return sections_->StayClosed(threads, time);
 }
 
 bool FrameSearch::IsCalm() {

@@ -41,7 +41,7 @@ class FrameSearch {
   bool IsCalm();
 
  private:
-  /// Also true if that cannot be told. The heap is then too full for a rebuilding to be tried.
+  /// Also true if that cannot be told, because the heap has never had room for the small array.
   bool SectionsStayClosed(Millis time);
   void AwaitClosedSections();
   std::uint64_t Frames();

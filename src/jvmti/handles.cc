@@ -70,6 +70,13 @@ void LocalFrame::Admit(std::size_t references) {
     jni_.ExceptionClear();
 }
 
+std::vector<jthread> AllThreads(jvmtiEnv& env, LocalFrame& frame) {
+  VmBuffer<jthread> threads(env);
+  Check(env.GetAllThreads(threads.OutCount(), threads.Out()), "GetAllThreads");
+  frame.Admit(threads.items().size());
+  return {threads.items().begin(), threads.items().end()};
+}
+
 GlobalRefs::~GlobalRefs() {
   for (jobject each : held_) jni_.DeleteGlobalRef(each);
 }

@@ -69,6 +69,9 @@ class LocalFrame {
   JNIEnv& jni_;
 };
 
+/// The platform threads, as local references in `frame`.
+std::vector<jthread> AllThreads(jvmtiEnv& env, LocalFrame& frame);
+
 class GlobalRefs {
  public:
   explicit GlobalRefs(JNIEnv& jni) : jni_(jni) {}

@@ -10,14 +10,12 @@ Suspension::Suspension(Jvm jvm, LocalFrame& frame) : env_(NewEnv(jvm.vm)) {
   if (env_->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE) return;
   jthread self = nullptr;
   Check(env_->GetCurrentThread(&self), "GetCurrentThread");
-  VmBuffer<jthread> all(*env_);
-  Check(env_->GetAllThreads(all.OutCount(), all.Out()), "GetAllThreads");
-  frame.Admit(all.items().size());
+  const std::vector<jthread> all = AllThreads(*env_, frame);
   std::vector<jthread> others;
-  for (jthread thread : all.items()) {
+  for (jthread thread : all) {
     if (jvm.jni.IsSameObject(thread, self) == JNI_FALSE) others.push_back(thread);
   }
-  if (others.size() == all.items().size()) return;
+  if (others.size() == all.size()) return;
   results_.resize(others.size());
   Check(env_->SuspendThreadList(static_cast<jint>(others.size()), others.data(), results_.data()),
         "SuspendThreadList");

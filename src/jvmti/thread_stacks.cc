@@ -104,13 +104,10 @@ std::uint64_t CountFrames(JNIEnv& jni, jvmtiEnv& env, Budget& budget) {
   constexpr std::uint64_t kBytesPerThread = kDeepest * kRawBytesPerFrame;
   const std::size_t batch = std::clamp<std::size_t>(budget.light_bytes() / 4 / kBytesPerThread, 1, 256);
   LocalFrame frame(jni);
-  VmBuffer<jthread> buffer(env);
-  Check(env.GetAllThreads(buffer.OutCount(), buffer.Out()), "GetAllThreads");
-  frame.Admit(buffer.items().size());
+  std::vector<jthread> all = AllThreads(env, frame);
   std::uint64_t frames = 0;
   const Clock::time_point start = Clock::now();
-  for (std::span<jthread> left = buffer.items(); !left.empty();
-       left = left.subspan(std::min(batch, left.size()))) {
+  for (std::span<jthread> left = all; !left.empty(); left = left.subspan(std::min(batch, left.size()))) {
     const std::span<jthread> threads = left.first(std::min(batch, left.size()));
     VmBuffer<jvmtiStackInfo> stacks(env);
     const jvmtiError error = env.GetThreadListStackTraces(static_cast<jint>(threads.size()), threads.data(),

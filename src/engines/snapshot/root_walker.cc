@@ -41,12 +41,9 @@ RootWalker::RootWalker(JavaVM& vm, bool walks_rebuild_objects)
 
 std::size_t RootWalker::TagOldestThreads(JNIEnv& jni) const {
   LocalFrame frame(jni);
-  VmBuffer<jthread> buffer(*env_);
-  Check(env_->GetAllThreads(buffer.OutCount(), buffer.Out()), "GetAllThreads");
-  const std::span<jthread> threads = buffer.items();
-  frame.Admit(threads.size());
+  const std::vector<jthread> threads = AllThreads(*env_, frame);
   if (walks_rebuild_objects_) {
-    for (jthread thread : threads.first(std::min(threads.size(), kThreadsTagged)))
+    for (jthread thread : std::span(threads).first(std::min(threads.size(), kThreadsTagged)))
       Check(env_->SetTag(thread, 1), "SetTag");
   }
   return threads.size();

@@ -59,10 +59,7 @@ class Capture {
 
   void NameThreads() {
     LocalFrame frame(jni_);
-    VmBuffer<jthread> threads(env_);
-    Check(env_.GetAllThreads(threads.OutCount(), threads.Out()), "GetAllThreads");
-    frame.Admit(threads.items().size());
-    for (jthread thread : threads.items()) {
+    for (jthread thread : AllThreads(env_, frame)) {
       graph_.NameThread(walk_.Pin(thread), ThreadName(jni_, env_, thread));
     }
   }
