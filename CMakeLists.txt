@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(heapcensus VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "What fills a JVM's heap, and who holds it")
+project(heapcensus VERSION 0.4.0 LANGUAGES CXX DESCRIPTION "What fills a JVM's heap, and who holds it")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +17,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# The build type Quick is for the demo, and for trying a change.
+set(CMAKE_CXX_FLAGS_QUICK "-Og -DNDEBUG")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffunction-sections -fdata-sections)
 if(HEAPCENSUS_WERROR)
@@ -65,27 +67,19 @@ function(heapcensus_sources variable)
     string(MAKE_C_IDENTIFIER ${folder} name)
     file(CONFIGURE OUTPUT UnifiedSource-${name}.cc CONTENT "@includes@" @ONLY)
     list(APPEND units ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc)
-    # The engines have the loops over all of a heap's objects, and some folders do work for those. For the rest,
-    # optimising would mostly cost build time, and the command line and the tests only wait.
-    if(folder MATCHES "^src/(analysis|graph|hotspot|hprof)$")
-      set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-    elseif(NOT folder MATCHES "^src/(engines|dumps)$")
-      set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cc PROPERTY
-        COMPILE_OPTIONS $<$<CONFIG:Release>:$<IF:$<STREQUAL:${PROJECT_SOURCE_DIR},${CMAKE_CURRENT_SOURCE_DIR}>,-Og,-O0>>)
-    endif()
   endforeach()
   set(${variable} ${units} PARENT_SCOPE)
 endfunction()
 
 # The layers that know no JVM.
-heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/findings src/report src/output
+heapcensus_sources(sources src/base src/system src/request src/graph src/analysis src/native src/wording src/steps src/report src/output
   src/control src/driver src/helper)
 include(cmake/PageAssets.cmake)
 add_library(heapcensus_portable STATIC ${sources} ${PAGE_ASSETS_SOURCE} ${fmt_source})
 target_link_libraries(heapcensus_portable PRIVATE $<BUILD_INTERFACE:heapcensus_internal>)
 
 # The rest that knows no JVM, and that embedders do not get, so they need no zlib.
-heapcensus_sources(sources src/hprof src/dumps agent/core agent/requests)
+heapcensus_sources(sources src/gzip src/hprof/reader src/hprof/writer agent/core agent/requests)
 add_library(heapcensus_tools STATIC ${sources})
 target_link_libraries(heapcensus_tools PUBLIC heapcensus_portable heapcensus_internal)
 find_library(HEAPCENSUS_ZLIB libz.a)

@@ -291,9 +291,10 @@ void Hooks() {
 }
 
 void Main(std::set<std::string> sections) {
-  const std::set<std::string> all{"heaps", "visualvm",   "busy",  "stacks", "idle",      "zgc",
-                                  "leaks", "huge",       "cores", "pods",   "some-pods", "hooks",
-                                  "dumps", "huge-dumps", "waste", "track"};
+  const std::set<std::string> all{"heaps", "visualvm",   "busy",   "stacks",  "idle",      "zgc",
+                                  "leaks", "huge",       "cores",  "pods",    "some-pods", "hooks",
+                                  "dumps", "huge-dumps", "waste",  "track",   "tomcat",    "loaded-pod",
+                                  "times", "forks",      "native", "classes", "no-growth"};
   if (sections.empty())
     std::ranges::copy_if(all, std::inserter(sections, sections.end()),
                          [](const std::string& name) { return name != "pods"; });
@@ -317,7 +318,14 @@ void Main(std::set<std::string> sections) {
                                   {"dumps", &Dumps},
                                   {"huge-dumps", &HugeDumps},
                                   {"waste", &Waste},
-                                  {"track", &Tracking}}) {
+                                  {"track", &Tracking},
+                                  {"tomcat", &Tomcat},
+                                  {"loaded-pod", &LoadedPod},
+                                  {"times", &Times},
+                                  {"classes", &Classes},
+                                  {"no-growth", &NoGrowth},
+                                  {"forks", &Forks},
+                                  {"native", &Native}}) {
     if (!sections.contains(name)) continue;
     fmt::print("\n");
     run();

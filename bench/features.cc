@@ -29,41 +29,6 @@ using test::Json;
 using test::Words;
 using test::operator+;  // NOLINT(misc-unused-using-decls): it is used.
 
-std::string RunCli(const Words& arguments) {
-  test::Process cli(Words{test::Built("heapcensus")} + arguments);
-  test::WaitUntil(
-      "the command line", [&] { return !cli.Running(); }, 1200);
-  if (cli.Wait() != 0) throw std::runtime_error(cli.Err());
-  return cli.Out();
-}
-
-void DumpRow(const std::string& heap, const std::string& objects, int runs) {
-  fmt::print(
-      "| Shop | Our pause | Against `GC.heap_dump`'s | Our time | Against its | Reading its dump, against "
-      "live `suspects` | Bytes an object for that |\n|--:|--:|--:|--:|--:|--:|--:|\n");
-  JavaProcess jvm({{}, {heap, "Shop", objects}});
-  const test::TempDir folder;
-  const std::string path = folder / "heap.hprof";
-  const auto afresh = [&](const std::function<void()>& write) {
-    return Time(jvm, runs, [&] {
-      std::filesystem::remove(path);
-      write();
-    });
-  };
-  const double live = Time(jvm, runs, [&] { FullReport(jvm, "suspects"); }).elapsed_ms;
-  const Timing ours = afresh([&] { RunCli({"dump", "--values", "-f", path, std::to_string(jvm.pid())}); });
-  const Timing theirs = afresh([&] { jvm.Attach({"jcmd", "GC.heap_dump " + path}); });
-  Json report;
-  const double reading = Time(jvm, runs, [&] {
-                           report = Json::parse(RunCli({"suspects", "-o", "json", path}));
-                         }).elapsed_ms;
-  const double count = report["totals"]["count"];
-  fmt::print("| {:.0f} million | {} | 1/{:.0f} | {} | {:.2f} | {}, {:.2f} | {:.1f} |\n", count / 1e6,
-             Readable(ours.pause_ms), theirs.pause_ms / ours.pause_ms, Readable(ours.elapsed_ms),
-             ours.elapsed_ms / theirs.elapsed_ms, Readable(reading), reading / live,
-             report["peak_memory_bytes"].get<double>() / count);
-}
-
 /// With tracking against without, in one JVM and in turns, since two JVMs differ by more than that.
 void TrackingRow(std::string_view name, const test::Launch& launch, int warm_up_seconds) {
   const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
@@ -114,9 +79,6 @@ std::pair<double, double> WithAndWithout(const std::string& option, double (*mea
 
 }  // namespace
 
-void Dumps() { DumpRow("-Xmx2g", "10000000", 3); }
-void HugeDumps() { DumpRow("-Xmx12g", "100000000", 1); }
-
 void Waste() {
   JavaProcess jvm({{}, {"-Xmx2g", "Shop", "10000000"}});
   const auto time = [&](const std::string& request) {
@@ -162,6 +124,17 @@ void Zgc() {
   const auto [with, without] = WithAndWithout("privateheap", ZgcWorkRate);
   fmt::print("\nAllocating at full speed, throughput with `privateheap` is {:.2f} of that without.\n",
              with / without);
+}
+
+void NoGrowth() {
+  constexpr int kRuns = 40;
+  fmt::print("| JDK | New JVMs in which `assertNoGrowth` passed |\n|--:|--:|\n");
+  for (const int jdk : {8, 11, 17, 21, 25}) {
+    int passed = 0;
+    for (int run = 0; run < kRuns; ++run)
+      passed += test::JavaProcess({{jdk}, {"ApiUser"}}).Converse("caches") == "levels off" ? 1 : 0;
+    fmt::print("| {} | {} of {} |\n", jdk, passed, kRuns);
+  }
 }
 
 }  // namespace heapcensus::bench

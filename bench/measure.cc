@@ -73,4 +73,13 @@ double WorkRate(test::JavaProcess& jvm, const std::function<void()>& action) {
   return (after - before) / Since(start).count() * 1000;
 }
 
+std::string RunCli(const test::Words& arguments, const test::Words& prefix) {
+  using test::operator+;
+  test::Process cli(prefix + test::Words{test::Built("heapcensus")} + arguments);
+  test::WaitUntil(
+      "the command line", [&] { return !cli.Running(); }, 1200);
+  if (cli.Wait() != 0) throw std::runtime_error(cli.Err());
+  return cli.Out();
+}
+
 }  // namespace heapcensus::bench

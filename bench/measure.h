@@ -16,6 +16,9 @@ std::string Size(double bytes);
 /// Throws if the report was cut down.
 test::Json FullReport(const test::JavaProcess& jvm, const std::string& request = "");
 
+/// What the command line prints. Throws if it fails.
+std::string RunCli(const test::Words& arguments, const test::Words& prefix = {});
+
 double Median(std::vector<double> values);
 
 /// The medians of several runs.

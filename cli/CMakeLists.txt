@@ -1,7 +1,25 @@
+# The large libraries, which only the command line links. A package's build names its own, static ones.
+set(HEAPCENSUS_CLI_LIBRARIES "" CACHE PATH "A folder with lib and include, for SQLite, libarchive and cpp-httplib")
+add_library(heapcensus_cli_libraries INTERFACE)
+if(HEAPCENSUS_CLI_LIBRARIES)
+  set(archives sqlite3 archive lzma zstd)
+  list(TRANSFORM archives REPLACE ".+" "${HEAPCENSUS_CLI_LIBRARIES}/lib/lib\\0.a")
+  target_link_libraries(heapcensus_cli_libraries INTERFACE ${archives} ${HEAPCENSUS_ZLIB})
+  target_include_directories(heapcensus_cli_libraries SYSTEM INTERFACE ${HEAPCENSUS_CLI_LIBRARIES}/include ${HEAPCENSUS_ZLIB_HEADERS})
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(cli_libraries REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.31 libarchive>=3.4 cpp-httplib>=0.10)
+  target_link_libraries(heapcensus_cli_libraries INTERFACE PkgConfig::cli_libraries)
+endif()
+
+heapcensus_sources(sources ../src/explore)
+add_library(heapcensus_explore STATIC ${sources})
+target_link_libraries(heapcensus_explore PUBLIC heapcensus_tools heapcensus_cli_libraries)
+
 heapcensus_sources(sources .)
 add_executable(heapcensus_cli ${sources})
 set_target_properties(heapcensus_cli PROPERTIES OUTPUT_NAME heapcensus RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(heapcensus_cli PRIVATE heapcensus_tools)
+target_link_libraries(heapcensus_cli PRIVATE heapcensus_explore)
 # No copy relocations, which glibc 2.17 gets wrong when its loader is run by hand, as the check of the floor does.
 target_compile_options(heapcensus_cli PRIVATE -fPIC)
 option(HEAPCENSUS_STATIC_CLI "Link the command line with its libc" OFF)

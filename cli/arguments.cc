@@ -9,6 +9,7 @@
 #include "base/failure.h"
 #include "base/text.h"
 #include "request/grammar.h"
+#include "request/values.h"
 
 namespace heapcensus::cli {
 namespace {
@@ -27,6 +28,7 @@ constexpr int kLongOption = 256;
     }
     names.push_back(spec.name);
   }
+  for (const OwnWord& own : kOwnOptions) names.push_back(own.name);
   const std::string_view nearest = name.size() > 1 ? NearestWord(name, names) : "";
   throw Failure(StatusCode::kBadRequest, "unknown option '{}'{}; heapcensus --help lists them all", word,
                 nearest.empty() ? "" : fmt::format(" (did you mean --{}?)", nearest));
@@ -42,6 +44,10 @@ class LongOptions {
                                      : spec.may_stand_alone ? optional_argument
                                                             : required_argument);
       if (spec.is_switch()) names_.emplace_back(fmt::format("no-{}", spec.name), no_argument);
+    }
+    for (const OwnWord& own : kOwnOptions) {
+      names_.emplace_back(own.name, own.value.empty() ? no_argument : required_argument);
+      if (own.value.empty()) names_.emplace_back(fmt::format("no-{}", own.name), no_argument);
     }
     for (const auto& [name, argument] : names_)
       table_.push_back({name.c_str(), argument, nullptr, kLongOption});
@@ -67,7 +73,9 @@ bool IsValue(std::span<char*> words) {
 void TakeCommand(Arguments& arguments) {
   if (!arguments.command.empty() || arguments.operands.empty()) return;
   const std::string word = Lowercase(arguments.operands[0]);
-  std::vector<std::string_view> names{"list", "render"};
+  std::vector<std::string_view> names;
+  names.reserve(kOwnCommands.size() + Commands().size());
+  for (const OwnWord& own : kOwnCommands) names.push_back(own.name);
   for (const CommandSpec& spec : Commands()) names.push_back(spec.name);
   if (std::count(names.begin(), names.end(), word) > 0) {
     arguments.command = word;
@@ -121,9 +129,32 @@ Arguments ParseArguments(int count, char** words) {
   return arguments;
 }
 
+std::optional<std::string> Arguments::Take(std::string_view name) {
+  std::optional<std::string> last;
+  std::erase_if(options, [&](const Option& given) {
+    const bool is_off = given.name == fmt::format("no-{}", name);
+    if (is_off || given.name == name) last = given.value.value_or(is_off ? "off" : "on");
+    return is_off || given.name == name;
+  });
+  return last;
+}
+
+std::optional<std::uint32_t> Arguments::TakeNumber(std::string_view name, std::uint32_t least,
+                                                   std::uint32_t most) {
+  const std::optional<std::string> text = Take(name);
+  const std::optional<std::uint32_t> number = text ? ParseInteger(*text, most) : std::nullopt;
+  if (text && (!number || *number < least))
+    throw Failure(StatusCode::kBadRequest, "--{} takes a whole number from {} to {}, not '{}'", name, least,
+                  most, *text);
+  return number;
+}
+
 std::string Arguments::RequestText(std::string_view first) const {
   std::string text(first);
   for (const auto& [name, given] : options) {
+    if (std::ranges::count(kOwnOptions, name, &OwnWord::name) > 0)
+      throw Failure(StatusCode::kBadRequest,
+                    "this command does not take --{}; heapcensus --help says which does", name);
     std::string value = given.value_or("");
     if (value.find_first_of("\r\n") != std::string::npos) {
       throw Failure(StatusCode::kBadRequest,

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "cli/attach.h"
-#include "cli/errors.h"
+#include "cli/jvm_process.h"
 #include "cli/workspace.h"
 #include "control/protocol.h"
 #include "control/unix_socket.h"
@@ -35,10 +35,10 @@ std::vector<Report> ReportsIn(const std::string& answer) {
 }
 
 /// Closing the socket, as an interruption does, cancels the request.
-std::vector<Report> Converse(const Descriptor& socket, const Question& question, Waiting& waiting) {
-  DumpReceiver* receiver = question.receiver;
+std::vector<Report> Converse(const Descriptor& socket, const std::string& request, DumpReceiver* receiver,
+                             Waiting& waiting) {
   // A refusal may be waiting to be read even where sending fails.
-  if (waiting.Send(socket, fmt::format("{}\n{}\n", kReplyJson, question.request),
+  if (waiting.Send(socket, fmt::format("{}\n{}\n", kReplyJson, request),
                    receiver != nullptr ? receiver->TakeWriteEnd() : Descriptor()))
     shutdown(socket.get(), SHUT_WR);
   if (receiver != nullptr) receiver->Receive(waiting);
@@ -90,21 +90,21 @@ class Visit {
     workspace_.emplace(jvm, tmp_);
   }
 
-  std::vector<Report> Ask(const Question& question) {
+  std::vector<Report> Ask(const std::string& request, DumpReceiver* receiver) {
     const Descriptor listener = ListenAt(workspace_->Ours("channel"));
     const int code = LoadAgent(std::string(kChannelOption) + workspace_->Theirs("channel"));
-    if (code != 0 && question.receiver != nullptr)
+    if (code != 0 && receiver != nullptr)
       throw Failure(StatusCode::kUnavailable,
                     "JVM {} has no room for the thread that would pass a dump on; have it write the file "
                     "itself, with jcmd and dump,file:PATH",
                     jvm_.pid);
-    if (code != 0) return AskWithoutChannel(question.request);
+    if (code != 0) return AskWithoutChannel(request);
     const Descriptor channel = AcceptFrom(listener);
     const std::optional<ucred> peer = channel.valid() ? PeerOf(channel) : std::nullopt;
     if (!peer || peer->pid != jvm_.pid)
       throw Failure(kUnreachable, "the agent in JVM {} did not call back; try again", jvm_.pid);
     workspace_.reset();  // Nothing is left behind now, even if we are killed.
-    return Converse(channel, question, waiting_);
+    return Converse(channel, request, receiver, waiting_);
   }
 
  private:
@@ -179,34 +179,34 @@ class Visit {
 
 }  // namespace
 
-std::vector<Report> AskJvm(const JvmProcess& jvm, const Question& question) {
-  Waiting waiting(fmt::format("Asking {} (pid {})", jvm.main, jvm.pid), &jvm, TimeoutOf(question.request));
+std::vector<Report> AskJvm(const JvmProcess& jvm, const std::string& request, DumpReceiver* receiver) {
+  Waiting waiting(fmt::format("Asking {} (pid {})", jvm.main, jvm.pid), &jvm, TimeoutOf(request));
   waiting.ThrowIfJvmCannotAnswer();
   if (const std::optional<fs::path> path = jvm.Marked(kSocketMarker)) {
     const Descriptor folder = OpenFolderOf(jvm, path->parent_path());
     const AsJvmUser user(jvm);
     const Descriptor socket = ConnectToJvm(jvm, folder, path->filename());
-    if (socket.valid()) return Converse(socket, question, waiting);
+    if (socket.valid()) return Converse(socket, request, receiver, waiting);
   }
   if (const std::optional<std::string> name = jvm.Marked(kStandbyMarker)) {
     // From another network namespace, the name leads nowhere or to someone else.
     const AsJvmUser user(jvm);
     const Descriptor socket = ConnectToAbstract(*name);
     const std::optional<ucred> peer = socket.valid() ? PeerOf(socket) : std::nullopt;
-    if (peer && peer->pid == jvm.pid) return Converse(socket, question, waiting);
+    if (peer && peer->pid == jvm.pid) return Converse(socket, request, receiver, waiting);
   }
-  return Visit(jvm, waiting).Ask(question);
+  return Visit(jvm, waiting).Ask(request, receiver);
 }
 
-std::vector<Report> AskSocket(const std::string& path, const Question& question) {
+std::vector<Report> AskSocket(const std::string& path, const std::string& request, DumpReceiver* receiver) {
   const Descriptor socket = ConnectTo(path);
   if (!socket.valid()) {
     throw Failure(
         kUnreachable, "cannot connect to {}: {}; {}", path, ErrnoText(errno),
         errno == EACCES ? "run heapcensus as the JVM's user or as root" : "see whether its JVM still runs");
   }
-  Waiting waiting("Asking " + path, nullptr, TimeoutOf(question.request));
-  return Converse(socket, question, waiting);
+  Waiting waiting("Asking " + path, nullptr, TimeoutOf(request));
+  return Converse(socket, request, receiver, waiting);
 }
 
 }  // namespace heapcensus::cli

@@ -8,16 +8,12 @@
 
 namespace heapcensus::cli {
 
-struct Question {
-  std::string request;
-  DumpReceiver* receiver = nullptr;  ///< For a dump.
-};
-
-// Both throw a Failure: the agent's own, or one that says why it could not be reached.
+// Both throw a Failure: the agent's own, or one that says why it could not be reached. `receiver` is null
+// unless the request is for a dump.
 
 /// Through the JVM's control socket if it has one, else by attaching.
-std::vector<Report> AskJvm(const JvmProcess& jvm, const Question& question);
+std::vector<Report> AskJvm(const JvmProcess& jvm, const std::string& request, DumpReceiver* receiver);
 
-std::vector<Report> AskSocket(const std::string& path, const Question& question);
+std::vector<Report> AskSocket(const std::string& path, const std::string& request, DumpReceiver* receiver);
 
 }  // namespace heapcensus::cli

@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "base/text.h"
-#include "cli/errors.h"
+#include "cli/jvm_process.h"
 #include "cli/workspace.h"
 #include "control/unix_socket.h"
 #include "system/proc_file.h"

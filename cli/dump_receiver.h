@@ -18,15 +18,22 @@ class DumpReceiver {
   /// `path` is the request's file, with its fields filled in.
   DumpReceiver(const Request& request, std::string path);
 
+  /// Into a file without a name, in TMPDIR, for TakeScratchFile.
+  DumpReceiver();
+
   /// The end to pass to the agent.
   Descriptor TakeWriteEnd() { return std::move(pipe_.write_end); }
   /// Until the agent and its helper have closed that end.
   void Receive(Waiting& waiting);
   /// Once the agent has said that the dump is whole.
   void Finish();
+  Descriptor TakeScratchFile() { return std::move(scratch_); }
 
  private:
+  void PreparePipe() const;
+
   std::string path_;
+  Descriptor scratch_;
   std::optional<SpareFile> file_;
   Pipe pipe_ = OpenPipe();
 };

@@ -10,7 +10,6 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "cli/errors.h"
 #include "request/class_pattern.h"
 #include "system/proc_file.h"
 #include "system/throttle.h"

@@ -6,11 +6,11 @@
 #include "cli/arguments.h"
 #include "cli/ask.h"
 #include "cli/dump_files.h"
-#include "cli/errors.h"
+#include "cli/jvm_process.h"
+#include "cli/look_inside.h"
 #include "cli/manual.h"
 #include "cli/present.h"
 #include "cli/saved.h"
-#include "control/protocol.h"
 #include "output/diagnostics.h"
 #include "request/grammar.h"
 #include "request/spelling.h"
@@ -21,18 +21,7 @@ namespace {
 void List(const Arguments& arguments) {
   arguments.AllowOnly({});
   if (!arguments.operands.empty()) throw Failure(StatusCode::kBadRequest, "list takes no operand");
-  const std::vector<JvmProcess> jvms = ListJvms();
-  if (jvms.empty()) return Diagnose("no JVM is running, as far as this user and this container can see");
-  std::string text = fmt::format("{:>7}  {:>6}  {:<6}  {}\n", "PID", "UID", "AGENT", "MAIN");
-  for (const JvmProcess& jvm : jvms) {
-    const char* agent = !jvm.readable               ? "?"
-                        : jvm.Marked(kSocketMarker) ? "socket"
-                        : jvm.agents.empty()        ? "-"
-                                                    : "loaded";
-    text += fmt::format("{:>7}  {:>6}  {:<6}  {}{}\n", jvm.pid, jvm.uid, agent, Printable(jvm.main),
-                        jvm.own_pid == jvm.pid ? "" : fmt::format(" (pid {} in its container)", jvm.own_pid));
-  }
-  Print(text);
+  ListJvms().empty() ? Diagnose(Trim(JvmsText())) : Print(JvmsText());
 }
 
 /// An armed request outlives the command, so the JVM writes its files itself.
@@ -54,6 +43,7 @@ void MakePathsAbsolute(Arguments& arguments, const std::optional<JvmProcess>& jv
 
 void Ask(Arguments arguments) {
   const std::string command = arguments.command.empty() ? "histogram" : arguments.command;
+  const DumpOptions dump_options(arguments);
   Request request = arguments.ToRequest(command);
   if (arguments.operands.size() != 1) {
     throw Failure(StatusCode::kBadRequest,
@@ -62,9 +52,10 @@ void Ask(Arguments arguments) {
   const std::string target = arguments.operands[0];
   struct stat file {};
   const bool is_socket = stat(target.c_str(), &file) == 0 && S_ISSOCK(file.st_mode);
-  if (!is_socket && (target == "-" || NamesDump(target))) {
+  if (NamesFile(target)) {
+    CheckForDump(request, target);
     CheckFile(request, 0);
-    return Present({AskDump(target, QueryOf(request, Trigger::kFile)).report}, request, 0);
+    return Present({OpenDump(target, dump_options).Ask(TaskOf(request, Trigger::kFile)).report}, request, 0);
   }
   std::optional<DumpReceiver> receiver;
   const std::optional<JvmProcess> jvm = is_socket ? std::nullopt : std::optional(FindJvm(target));
@@ -83,8 +74,9 @@ void Ask(Arguments arguments) {
     // The answer comes as JSON, but a page needs more in it than a table does.
     arguments.options.push_back({"format", std::string(NameOf(FormatOf(request)))});
   }
-  const Question question{arguments.RequestText(command), receiver ? &*receiver : nullptr};
-  const std::vector<Report> reports = jvm ? AskJvm(*jvm, question) : AskSocket(target, question);
+  const std::string text = arguments.RequestText(command);
+  DumpReceiver* to = receiver ? &*receiver : nullptr;
+  const std::vector<Report> reports = jvm ? AskJvm(*jvm, text, to) : AskSocket(target, text, to);
   if (receiver) {
     receiver->Finish();
     return Diagnose(reports.at(0).message);
@@ -107,6 +99,10 @@ int Main(int count, char** words) {
     if (arguments.command == "list") return List(arguments);
     if (arguments.command == "render") return Render(arguments);
     if (arguments.command == "diff") return Diff(arguments);
+    if (arguments.command == "inspect") return Inspect(arguments);
+    if (arguments.command == "query") return Query(arguments);
+    if (arguments.command == "explore") return Explore(arguments);
+    if (arguments.command == "mcp") return ServeMcp(arguments);
     Ask(arguments);
   });
   if (!status.ok()) Diagnose(WithFlags(status.message()));

@@ -15,7 +15,11 @@ struct Topic {
 
 constexpr std::string_view kPurpose = "what fills a JVM's heap, and who holds it";
 constexpr std::array kForms{"heapcensus [COMMAND] [OPTION]... PID|MAIN-CLASS|SOCKET|HEAP.hprof",
-                            "heapcensus list", "heapcensus diff [OPTION]... BEFORE.json [AFTER.json]",
+                            "heapcensus inspect [OPTION]... ID|CLASS HEAP.hprof|PID",
+                            "heapcensus query [OPTION]... SQL HEAP.hprof|PID",
+                            "heapcensus mcp [OPTION]... [HEAP.hprof|PID]",
+                            "heapcensus list",
+                            "heapcensus diff [OPTION]... BEFORE.json [AFTER.json]",
                             "heapcensus render [OPTION]... SAVED.json"};
 constexpr std::string_view kRemarks =
     "SIZE takes k, m or g. TIME takes ms, s, m or h, or is none.\n"
@@ -31,6 +35,10 @@ Topic OptionsTopic() {
     }
     topic.entries.emplace_back(form, spec.summary);
   }
+  for (const OwnWord& own : kOwnOptions)
+    topic.entries.emplace_back(own.value.empty() ? fmt::format("--{0}, --no-{0}", own.name)
+                                                 : fmt::format("--{} {}", own.name, own.value),
+                               own.summary);
   topic.entries.insert(topic.entries.end(), {{"-h, --help", "this text"}, {"-V, --version", "the version"}});
   return topic;
 }
@@ -38,17 +46,19 @@ Topic OptionsTopic() {
 std::vector<Topic> Topics() {
   Topic commands{"Commands", {}};
   for (const CommandSpec& spec : Commands()) commands.entries.emplace_back(spec.name, spec.summary);
-  commands.entries.insert(commands.entries.end(), {{"render", "turn saved JSON reports into another format"},
-                                                   {"list", "the running JVMs"}});
+  for (const OwnWord& own : kOwnCommands) commands.entries.emplace_back(own.name, own.summary);
   return {
       {"Examples",
-       {{"heapcensus suspects 4242", "name the leak"},
+       {{"heapcensus memory 4242", "what is wrong, in the heap or outside it"},
+        {"heapcensus suspects 4242", "name the leak"},
         {"heapcensus paths --class Session app.jar", "the fields that hold the sessions"},
         {"heapcensus -f heap.html 4242", "a page to send to a colleague"},
         {"heapcensus -f a.json 4242", "save a report, to compare later"},
         {"heapcensus diff a.json b.json", "what grew"},
         {"heapcensus dump -f heap.hprof.gz 4242", "a heap dump, without the pause"},
         {"heapcensus suspects heap.hprof.gz", "name the leak in any heap dump"},
+        {"heapcensus explore --values 4242", "browse its objects"},
+        {"heapcensus inspect 0x7ff3a0 heap.hprof", "one object, and what refers to it"},
         {"heapcensus waste 4242", "what could be freed without a leak"},
         {"heapcensus --track 4242", "from now on, reports name the allocating line"},
         {"heapcensus --oom --threshold 85% 4242", "report in the JVM's log when its heap fills"}}},
@@ -56,6 +66,8 @@ std::vector<Topic> Topics() {
       OptionsTopic(),
       {"Environment",
        {{"HEAPCENSUS_LIBRARY", "the path of the library, if it is neither beside the command nor in ../lib"},
+        {"TMPDIR", "where a dump is unpacked, or taken to for inspect, query, explore and mcp"},
+        {"XDG_CACHE_HOME", "the indexes of dumps are in heapcensus/index below it (default ~/.cache)"},
         {"NO_COLOR", "no colour, if it is set and not empty"}}},
       {"Exit status",
        {{"0", "done; a report that was cut down says so"},

@@ -7,6 +7,9 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "cli/jvm_process.h"
+#include "control/protocol.h"
+#include "gzip/gzip.h"
 #include "output/destination.h"
 #include "output/diagnostics.h"
 #include "report/formats.h"
@@ -80,6 +83,7 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
       Diagnose(fmt::format("{} holds one report, so this is the last of {}", NameOf(format), reports.size()));
     text = FormatReport(last == reports.rend() ? reports.back() : *last, format, Display::kFile,
                         Spelling::kFlags);
+    if (format == Format::kPprof) text = Gzip(text);
   }
   if (Lowercase(request.file) == "stdout") return Print(text);
 
@@ -98,6 +102,21 @@ void Present(const std::vector<Report>& reports, const Request& request, std::in
       Diagnose("the report is incomplete: " + WithFlags(report.warnings.back()));
   }
   if (isatty(STDERR_FILENO) == 1 && !NamesStream(request)) Diagnose("wrote " + path);
+}
+
+std::string JvmsText() {
+  const std::vector<JvmProcess> jvms = ListJvms();
+  if (jvms.empty()) return "no JVM is running, as far as this user and this container can see\n";
+  std::string text = fmt::format("{:>7}  {:>6}  {:<6}  {}\n", "PID", "UID", "AGENT", "MAIN");
+  for (const JvmProcess& jvm : jvms) {
+    const char* agent = !jvm.readable               ? "?"
+                        : jvm.Marked(kSocketMarker) ? "socket"
+                        : jvm.agents.empty()        ? "-"
+                                                    : "loaded";
+    text += fmt::format("{:>7}  {:>6}  {:<6}  {}{}\n", jvm.pid, jvm.uid, agent, Printable(jvm.main),
+                        jvm.own_pid == jvm.pid ? "" : fmt::format(" (pid {} in its container)", jvm.own_pid));
+  }
+  return text;
 }
 
 }  // namespace heapcensus::cli

@@ -21,4 +21,7 @@ void CheckFile(const Request& request, std::int64_t pid);
 /// last.
 void Present(const std::vector<Report>& reports, const Request& request, std::int64_t pid);
 
+/// The answer to `list`.
+std::string JvmsText();
+
 }  // namespace heapcensus::cli

@@ -47,17 +47,19 @@ std::vector<Report> Read(const std::string& path, const Request& request) {
 }
 
 /// With all its classes, and the sizes of its fields.
-Report ReportOnDump(const std::string& path) {
+Report ReportOnDump(const std::string& path, const DumpOptions& options) {
   Request request;
   request.format = Format::kJson;
   request.top = request.depth = 0;
-  return AskDump(path, QueryOf(request, Trigger::kFile)).report;
+  return OpenDump(path, options).Ask(TaskOf(request, Trigger::kFile)).report;
 }
 
-std::vector<Report> ReadCensuses(const std::string& path, const Request& request) {
-  if (NamesDump(path)) return {ReportOnDump(path)};
+std::vector<Report> ReadCensuses(const std::string& path, const Request& request,
+                                 const DumpOptions& options) {
+  if (LooksLikeDump(path)) return {ReportOnDump(path, options)};
   std::vector<Report> reports = Read(path, request);
-  std::erase_if(reports, [](const Report& report) { return !report.has_census; });
+  std::erase_if(
+      reports, [](const Report& report) { return !report.has_census && report.command != Command::kMemory; });
   if (reports.empty())
     throw Failure(StatusCode::kBadRequest, "{} has no report that counts the heap; save a histogram", path);
   return reports;
@@ -86,14 +88,15 @@ void Render(const Arguments& arguments) {
   Present(reports, request, reports.back().jvm.pid);
 }
 
-void Diff(const Arguments& arguments) {
+void Diff(Arguments arguments) {
+  const DumpOptions options(arguments);
   arguments.AllowOnly({"file", "format", "mode", "top", "sort", "include", "exclude"});
   const std::vector<std::string>& files = arguments.operands;
   if (files.empty() || files.size() > 2)
     throw Failure(StatusCode::kBadRequest, "diff takes two files, or one with several reports");
   const Request request = arguments.ToRequest("");
-  const std::vector<Report> first = ReadCensuses(files.front(), request);
-  const Report after = files.size() == 1 ? first.back() : ReadCensuses(files.back(), request).back();
+  const std::vector<Report> first = ReadCensuses(files.front(), request, options);
+  const Report after = files.size() == 1 ? first.back() : ReadCensuses(files.back(), request, options).back();
   // A file may be shared by several JVMs and requests.
   const auto before =
       files.size() == 2 ? first.end() - 1 : std::find_if(first.begin(), first.end(), [&](const Report& r) {
@@ -120,7 +123,8 @@ void Diff(const Arguments& arguments) {
     diff.notes.push_back(
         fmt::format("the report before is of another JVM: {} (pid {})", before->jvm.main, before->jvm.pid));
   }
-  if (!before->census.fields && (!BaselineOf(*before).has_all_rows || !BaselineOf(after).has_all_rows)) {
+  if (!before->census.fields && after.command != Command::kMemory &&
+      (!BaselineOf(*before).has_all_rows || !BaselineOf(after).has_all_rows)) {
     diff.notes.emplace_back(
         "only classes that both reports list are compared; save reports with top:0 to compare all");
   }

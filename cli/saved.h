@@ -7,6 +7,6 @@ namespace heapcensus::cli {
 // The commands on saved reports. They throw a Failure.
 
 void Render(const Arguments& arguments);
-void Diff(const Arguments& arguments);
+void Diff(Arguments arguments);
 
 }  // namespace heapcensus::cli

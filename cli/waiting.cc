@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "base/text.h"
-#include "cli/errors.h"
+#include "cli/jvm_process.h"
 #include "control/unix_socket.h"
 
 namespace heapcensus::cli {

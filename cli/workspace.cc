@@ -10,7 +10,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "cli/errors.h"
+#include "cli/jvm_process.h"
 #include "heapcensus/output.h"
 
 namespace heapcensus::cli {

@@ -34,7 +34,15 @@ public class ApiUser {
     static Object call(String line) throws IOException {
         switch (line) {
             case "count": return HeapCensus.count(Item.class);
-            case "count none": return HeapCensus.count(Runnable.class) + HeapCensus.count(int.class);
+            case "count none": return HeapCensus.count(java.util.zip.Checksum[][].class) + HeapCensus.count(int.class);
+            case "leaks":
+                HeapCensus.assertNoGrowth(() -> OTHERS.add(new byte[40]));
+                return "levels off";
+            case "caches":
+                java.util.Map<Integer, String> cache = new java.util.HashMap<>();
+                int[] next = {0};
+                HeapCensus.assertNoGrowth(() -> cache.put(next[0]++ % 3000, String.format("%tF", new java.util.Date())));
+                return "levels off";
             case "count twin": return HeapCensus.count(Plugin.class);
             case "retained": return HeapCensus.retainedBytes(Item.class);
             case "retained of one": return HeapCensus.retainedBytesOf(ITEMS.get(0));
@@ -42,7 +50,7 @@ public class ApiUser {
             case "instances":
                 List<Item> found = HeapCensus.instances(Item.class);
                 return found.size() + " " + new HashSet<>(found).equals(new HashSet<>(ITEMS));
-            case "instances none": return HeapCensus.instances(Runnable.class).size() + HeapCensus.instances(int.class).size();
+            case "instances none": return HeapCensus.instances(java.util.zip.Checksum[][].class).size() + HeapCensus.instances(int.class).size();
             case "together":
                 return IntStream.range(0, 6).parallel()
                         .mapToLong(i -> i % 3 == 0 ? HeapCensus.instances(Item.class).size() : HeapCensus.count(Item.class))

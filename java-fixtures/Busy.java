@@ -69,6 +69,7 @@ public class Busy {
             case "collect": repeat(load, 150, System::gc); break;
             case "virtual": repeat(load, 2, () -> Parked.start(() -> LockSupport.parkNanos(100_000_000))); break;
             case "deep": DeepWork.start(200, 100); break;
+            case "relay": Relay.start(1); break;
             case "threads":
                 CountDownLatch holding = new CountDownLatch(500);
                 for (int i = 0; i < 500; i++) Console.daemon("idle-" + i, () -> Console.holdForever(new Object(), holding));

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.function.IntConsumer;
 
 /**
@@ -67,6 +68,11 @@ public class Hoard {
         return intoQueue(new LinkedList<>());
       case "queue":
         return intoQueue(new ConcurrentLinkedQueue<>());
+      case "deque":
+        return intoQueue(new LinkedBlockingDeque<>());
+      case "classes":
+        LEAK = new ArrayList<Object>();
+        return i -> Hoard.<List<Object>>cast(LEAK).add(Forge.instance(Forge.define("Made" + i, "field"), null));
       case "parents":
         LEAK = new ArrayList<Order>();
         return Hoard::addOrder;

@@ -3,10 +3,12 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 
-BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev libxxhash-dev zlib1g-dev)
+BUILD_PACKAGES=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libutfcpp-dev libxxhash-dev zlib1g-dev
+  pkg-config libsqlite3-dev libarchive-dev libcpp-httplib-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev libh2-java binutils ccache junit4 netcat-openbsd man-db
-  libtomcat10-java libcaffeine-java libjetty9-java libactivemq-java visualvm)
+  libtomcat10-java libcaffeine-java libjetty9-java libactivemq-java visualvm libjemalloc2 libtcmalloc-minimal4
+  zip zstd xz-utils libxerial-sqlite-jdbc-java libzstd-jni-java libzstd-jni1)
 
 # Installs those of the named Debian packages that are missing.
 need_packages() {
@@ -52,7 +54,7 @@ build_for_tests() {
   cmake --build build --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
-# What checks the HTML page: Node.js and the packages in package.json.
+# What checks the pages and the MCP server: Node.js and the packages in package.json.
 need_node_modules() {
   command -v npm >/dev/null || need_packages nodejs npm
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund >&2

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 configure_file(.clang-tidy .clang-tidy COPYONLY)  # For the generated units.
 include(GoogleTest)
+add_compile_options(-O0)  # The tests mostly wait.
 
 file(GLOB fixtures CONFIGURE_DEPENDS ../java-fixtures/*.java)
 file(GLOB api CONFIGURE_DEPENDS ../java-api/heapcensus/*.java)
@@ -31,7 +32,7 @@ target_link_libraries(test_process PUBLIC heapcensus_tools)
 heapcensus_sources(sources unit)
 add_executable(unit_tests ${sources})
 target_compile_definitions(unit_tests PRIVATE HEAPCENSUS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(unit_tests PRIVATE test_process GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE test_process heapcensus_explore GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 400)
 
 add_library(test_java STATIC support/cgroup.cc support/full_pod.cc support/java_process.cc support/matrix.cc)
@@ -47,25 +48,29 @@ target_link_libraries(faulty_agent PRIVATE heapcensus_agent)
 add_library(false_addresses MODULE agents/false_addresses.cc)
 target_link_libraries(false_addresses PRIVATE heapcensus_core heapcensus_internal)
 target_link_options(false_addresses PRIVATE ${HEAPCENSUS_ONLY_LIBC})
-target_compile_options(false_addresses PRIVATE -O0)
 
 add_library(heap_iterators MODULE agents/heap_iterators.cc)
 target_include_directories(heap_iterators SYSTEM PRIVATE ${JDK_INCLUDE_DIRS})
 target_link_options(heap_iterators PRIVATE ${HEAPCENSUS_ONLY_LIBC})
 
+add_library(recording_malloc MODULE agents/recording_malloc.cc)
+target_include_directories(recording_malloc SYSTEM PRIVATE ${JDK_INCLUDE_DIRS})
+
 heapcensus_sources(sources jvm)
 add_executable(jvm_tests ${sources})
 target_link_libraries(jvm_tests PRIVATE test_java GTest::gmock_main)
-gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS jvm TIMEOUT 400)
+gtest_discover_tests(jvm_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+  PROPERTIES LABELS jvm TIMEOUT 400)
 
 set(environment HEAPCENSUS_BUILD=${PROJECT_BINARY_DIR} HEAPCENSUS_JAVA=${JDK_HOME}/bin/java)
 add_test(NAME Browser.page COMMAND node --test test/browser/page.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME Browser.explore COMMAND node --test test/browser/explore.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME Mcp.sdk COMMAND node --test test/mcp/mcp.test.mjs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME Package.tarball COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/install_test tarball)
 add_test(NAME Package.kubernetes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/kubernetes_test)
-set_tests_properties(Browser.page Package.tarball Package.kubernetes PROPERTIES SKIP_RETURN_CODE 77
+set_tests_properties(Browser.page Browser.explore Mcp.sdk Package.tarball Package.kubernetes PROPERTIES SKIP_RETURN_CODE 77
   ENVIRONMENT "${environment}" LABELS jvm TIMEOUT 400)
 
 add_executable(soak soak/soak.cc)
 set_target_properties(soak PROPERTIES OUTPUT_NAME run_soak)
-target_compile_options(soak PRIVATE -O0)
 target_link_libraries(soak  PRIVATE test_java)

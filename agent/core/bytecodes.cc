@@ -82,6 +82,9 @@ class Scanner {
 
 }  // namespace
 
+// Constants, and all from the access to fields up to multianewarray.
+bool MayAllocate(std::uint8_t opcode) { return Within(opcode, 0x12, 0x14) || Within(opcode, 0xb2, 0xc5); }
+
 MethodSites FindSites(std::span<const std::uint8_t> code) {
   const Scanner scanner(code);
   MethodSites sites;

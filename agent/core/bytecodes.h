@@ -14,6 +14,10 @@ struct MethodSites {
   std::set<std::int64_t> ways_past;  ///< Where those jumps go otherwise.
 };
 
+/// Whether a thread that is at this instruction may be allocating: in it, or in a call that was compiled
+/// away.
+bool MayAllocate(std::uint8_t opcode);
+
 /// For verified code. Throws std::out_of_range if it ends within an instruction.
 MethodSites FindSites(std::span<const std::uint8_t> code);
 

@@ -7,6 +7,7 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "gzip/gzip.h"
 #include "output/destination.h"
 #include "report/formats.h"
 #include "request/file_pattern.h"
@@ -19,6 +20,14 @@ namespace {
 bool Rescue(const Report& report, const Request& request) {
   StreamOutput error(STDERR_FILENO, "stderr");
   return WriteReport(report, FormatOf(request) == Format::kJson ? Format::kJson : Format::kText, error).ok();
+}
+
+Status WriteAsFile(const Report& report, Format format, Output& output) {
+  if (format != Format::kPprof) return WriteReport(report, format, output);
+  return Guarded([&] {
+    ThrowIfFailed(output.Write(Gzip(FormatReport(report, format))));
+    ThrowIfFailed(output.Finish());
+  });
 }
 
 }  // namespace
@@ -38,7 +47,7 @@ std::string Delivery::Deliver(const Report& report, const Request& request) {
   // Opened only now, so that no empty file stands there while others may share or rotate it.
   std::string path = PathFor(report.time, request.file);
   const auto output = OpenDestination(request, path);
-  const Status written = output.ok() ? WriteReport(report, FormatOf(request), **output) : output.status();
+  const Status written = output.ok() ? WriteAsFile(report, FormatOf(request), **output) : output.status();
   if (written.ok()) return path;
   const bool saved = Lowercase(request.file) != "stderr" && Rescue(report, request);
   throw Failure(written.code(), "{}{}", written.message(), saved ? " (the report is on standard error)" : "");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <random>
 #include <utility>
 
@@ -21,12 +22,14 @@ void SampleBook::Open(std::uint64_t interval_bytes, bool from_launch) {
     sweep_at_ = kLeastBetweenSweeps;
   }
   state_->interval_bytes = interval_bytes;
+  SetHalvings(halvings_);
 }
 
 void SampleBook::Close(const Tools& tools) {
   std::unique_lock lock(mutex_);
   state_.reset();
   halvings_ = 0;
+  least_bytes_ = 0;
   for (const AllocationSample& sample : std::exchange(samples_, {})) retired_.push_back(sample.handle);
   stacks_ = {};
   lock.unlock();
@@ -84,22 +87,29 @@ void SampleBook::Sweep(const Tools& tools) {
     last_forgotten_ = Clock::now();
     if (stacks_.bytes() > kMostStackBytes / 4 * 3) Thin();
     if (halvings_ > 0 && samples_.size() < kMostSamples / 8 && stacks_.bytes() < kMostStackBytes / 8)
-      --halvings_;
+      SetHalvings(halvings_ - 1);
   }
-  if (samples_.size() > kMostSamples / 4 * 3) Thin();
+  while (samples_.size() > kMostSamples / 4 * 3) Thin();
   sweep_at_ = std::min(2 * samples_.size() + kLeastBetweenSweeps, kMostSamples);
   lock.unlock();
   ReleaseRetired(tools);
 }
 
-// Each sample stays with a chance of a half, and then stands for twice as much, so no estimate is biased.
+void SampleBook::SetHalvings(unsigned halvings) {
+  halvings_ = halvings;
+  least_bytes_ = halvings == 0 || !state_
+                     ? 0
+                     : std::ldexp(static_cast<double>(state_->interval_bytes), static_cast<int>(halvings));
+}
+
+// A sample stays with a chance in proportion to its bytes, and then stands for the new least, so no estimate
+// is biased. One that stands for more, such as a giant array, always stays as it is.
 void SampleBook::Thin() {
-  const unsigned halvings = ++halvings_;
+  SetHalvings(halvings_ + 1);
   for (AllocationSample& sample : samples_) {
-    for (; sample.stack && sample.halvings < halvings; ++sample.halvings) {
-      sample.bytes *= 2;
-      if (std::bernoulli_distribution()(random_)) sample.stack = nullptr;
-    }
+    if (sample.bytes < least_bytes_ && !std::bernoulli_distribution(sample.bytes / least_bytes_)(random_))
+      sample.stack = nullptr;
+    sample.bytes = std::max<double>(sample.bytes, least_bytes_);
     if (!sample.stack) retired_.push_back(sample.handle);
   }
   std::erase_if(samples_, [](const AllocationSample& sample) { return !sample.stack; });

@@ -35,8 +35,8 @@ class SampleBook {
   void Open(std::uint64_t interval_bytes, bool from_launch);
   void Close(const Tools& tools);
 
-  /// Only one in 2 to this power of the JVM's samples is to be added.
-  unsigned halvings() const { return halvings_; }
+  /// A sample that stands for fewer bytes is to be added only by chance, and then stands for this many.
+  double least_bytes() const { return least_bytes_; }
   /// `sample` has the object in place of a handle, and needs no stack and no time.
   void Add(AllocationSample sample, std::span<const RawFrame> raw, const Tools& tools);
 
@@ -48,6 +48,7 @@ class SampleBook {
   std::shared_ptr<const SharedStack> StackOf(std::span<const RawFrame> raw, const Tools& tools);
   void Sweep(const Tools& tools);
   void Thin();
+  void SetHalvings(unsigned halvings);
   void ReleaseRetired(const Tools& tools);
   TrackingState StateNow() const;
 
@@ -61,7 +62,8 @@ class SampleBook {
   const std::shared_ptr<const void> loan_ = std::make_shared<char>();
   std::size_t sweep_at_ = 0;
   bool is_sweeping_ = false;
-  std::atomic<unsigned> halvings_ = 0;
+  unsigned halvings_ = 0;
+  std::atomic<double> least_bytes_ = 0;
   std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it only thins.
 };
 

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "findings/tracking.h"
+#include "steps/tracking.h"
 
 namespace heapcensus::agent {
 

@@ -31,7 +31,7 @@ std::shared_ptr<ArmedRequest> TriggerRegistry::Get(Slot slot) const {
 
 std::vector<ArmedRow> TriggerRegistry::List() const {
   constexpr std::array kNames{"QUIT", "USR1",  "oom", "threshold", "interval",
-                              "exit", "hooks", "oom", "track"};
+                              "exit", "hooks", "oom", "track",     "container"};
   const std::lock_guard lock(mutex_);
   std::vector<ArmedRow> rows;
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {

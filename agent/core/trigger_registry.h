@@ -33,7 +33,7 @@ class ArmedRequest {
   std::shared_ptr<const Baseline> last_;
 };
 
-enum class Slot { kQuit, kUsr1, kOom, kThreshold, kInterval, kExit, kHooks, kOomDump, kTrack };
+enum class Slot { kQuit, kUsr1, kOom, kThreshold, kInterval, kExit, kHooks, kOomDump, kTrack, kContainer };
 
 /// Which request each trigger runs.
 class TriggerRegistry {
@@ -61,7 +61,7 @@ class TriggerRegistry {
 
   std::recursive_mutex changing_;
   mutable std::mutex mutex_;
-  std::array<Entry, 9> slots_;
+  std::array<Entry, 10> slots_;
 };
 
 }  // namespace heapcensus::agent

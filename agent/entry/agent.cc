@@ -24,6 +24,7 @@ bool HasHooks(const Request& request) { return !request.enter.empty() || !reques
 bool ArmsAnything(const Request& request) {
   return request.signal.value_or(Signal::kNone) != Signal::kNone || request.oom == true ||
          request.exit == true || !request.threshold.value_or(Threshold{}).is_none() ||
+         !request.container.value_or(Threshold{}).is_none() ||
          request.interval.value_or(kNoTimeLimit) != kNoTimeLimit || HasHooks(request);
 }
 
@@ -52,7 +53,7 @@ Agent& Agent::Of(JavaVM& vm) {
 }
 
 Agent::Agent(JavaVM& vm)
-    : vm_(vm), inspector_(Inspector::Of(vm)), control_(vm, desk_, std::bind_front(&Agent::Serve, this)) {
+    : vm_(vm), inspector_(Inspector::Of(vm)), control_(vm, context_, std::bind_front(&Agent::Serve, this)) {
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = [](jvmtiEnv* env, JNIEnv* /*jni*/, jthread /*thread*/) {
     Diagnosed([&] { OwnerOf<Agent>(env).OnStart(); });
@@ -66,7 +67,7 @@ Agent::Agent(JavaVM& vm)
 
 void Agent::Launch(const std::string& text) {
   Request request = Parse(text);
-  if (request.command == Command::kHelp) return static_cast<void>(RunNow(desk_, request, {}));
+  if (request.command == Command::kHelp) return static_cast<void>(RunNow(context_, request, {}));
   // A refusal is no reason to stop the JVM, since reports work without it.
   if (request.private_heap) Diagnosed([&] { hotspot::MakeHeapPrivate(vm_); });
   const bool dumps = request.command == Command::kDump;
@@ -104,7 +105,7 @@ void Agent::Attach(const std::string& text) {
 
 std::vector<Report> Agent::Serve(const Request& request, const std::string& text, const Caller& caller) {
   if (request.command != Command::kHelp) RefuseIdleOptions(request);
-  if (!NamesTrigger(request)) return RunNow(desk_, request, caller);
+  if (!NamesTrigger(request)) return RunNow(context_, request, caller);
   if (ArmsAnything(request) && request.command == Command::kDump) RequireDumpFile(request);
   if (ArmsAnything(request)) ThrowIfFailed(CheckDestination(request));
   if (request.threshold) threshold_.Check(*request.threshold);
@@ -112,13 +113,13 @@ std::vector<Report> Agent::Serve(const Request& request, const std::string& text
   const auto armed = std::make_shared<ArmedRequest>(request, text);
   if (request.track_bytes) sampler_.Arm(armed, false);
   ArmTriggers(armed);
-  return {StatusReport(desk_, caller.trigger)};
+  return {StatusReport(context_, caller.trigger)};
 }
 
 void Agent::ArmTriggers(const std::shared_ptr<ArmedRequest>& armed) {
   const Request& request = *armed->request;
-  if (ArmsAnything(request)) StartWorker(vm_, desk_.worker);
-  TriggerRegistry& triggers = desk_.triggers;
+  if (ArmsAnything(request)) StartWorker(vm_, context_.worker);
+  TriggerRegistry& triggers = context_.triggers;
   const auto changing = triggers.LockChanges();
   if (request.signal) signals_.Arm(*request.signal, armed);
   if (request.oom == true) out_of_memory_.Arm(armed);
@@ -127,15 +128,16 @@ void Agent::ArmTriggers(const std::shared_ptr<ArmedRequest>& armed) {
   if (request.exit == false) triggers.Disarm(Slot::kExit);
   if (request.interval) interval_.Arm(armed);
   if (request.threshold) threshold_.Arm(armed);
+  if (request.container) container_.Arm(armed);
 }
 
 void Agent::OnShutdown() {
-  desk_.routine.Cancel(kShuttingDown);
+  context_.routine.Cancel(kShuttingDown);
   Diagnosed([&] { control_.CloseSocket(); });
   Diagnosed([&] { out_of_memory_.BeforeShutdown(); });
-  Diagnosed([&] { WriteLastReports(desk_); });
+  Diagnosed([&] { WriteLastReports(context_); });
   Diagnosed([&] { hooks_.ReportUnmatched(); });
-  StopInquiries(desk_);
+  StopTasks(context_);
 }
 
 }  // namespace heapcensus::agent

@@ -7,6 +7,7 @@
 #include "agent/entry/control.h"
 #include "agent/hooks/method_hooks.h"
 #include "agent/triggers/allocation_sampler.h"
+#include "agent/triggers/container_trigger.h"
 #include "agent/triggers/interval_trigger.h"
 #include "agent/triggers/oom_trigger.h"
 #include "agent/triggers/signal_trigger.h"
@@ -41,13 +42,14 @@ class Agent {
 
   JavaVM& vm_;
   Inspector& inspector_;
-  Desk desk_{inspector_};
-  SignalTrigger signals_{vm_, desk_};
-  OutOfMemoryTrigger out_of_memory_{vm_, inspector_, desk_};
-  ThresholdTrigger threshold_{vm_, desk_};
-  IntervalTrigger interval_{desk_};
-  AllocationSampler sampler_{vm_, desk_};
-  MethodHooks hooks_{vm_, desk_};
+  AgentContext context_{inspector_};
+  SignalTrigger signals_{vm_, context_};
+  OutOfMemoryTrigger out_of_memory_{vm_, inspector_, context_};
+  ThresholdTrigger threshold_{vm_, context_};
+  ContainerTrigger container_{vm_, context_};
+  IntervalTrigger interval_{context_};
+  AllocationSampler sampler_{vm_, context_};
+  MethodHooks hooks_{vm_, context_};
   Control control_;
   jvmtiEnv* life_events_ = nullptr;
   std::vector<std::shared_ptr<ArmedRequest>> launched_;  // Until the JVM has started.

@@ -30,16 +30,16 @@ void Control::Respond(const Request& request, Exchange& exchange) {
 }
 
 ControlServer& Control::Server() {
-  StartWorker(vm_, desk_.worker);
+  StartWorker(vm_, context_.worker);
   const std::lock_guard lock(starting_);
   if (server_ != nullptr) return *server_;
   const auto handle = [this](const std::shared_ptr<Exchange>& exchange) {
     const Result<Request> parsed = ParseRequest(exchange->text);
     ThrowIfFailed(parsed.status());
     if (IsQuick(*parsed)) return Respond(*parsed, *exchange);
-    desk_.worker.Post([this, request = *parsed, exchange] { Respond(request, *exchange); });
+    context_.worker.Post([this, request = *parsed, exchange] { Respond(request, *exchange); });
   };
-  auto server = std::make_unique<ControlServer>(handle, desk_.routine);
+  auto server = std::make_unique<ControlServer>(handle, context_.routine);
   try {
     std::thread([&serving = *server] {
       while (true) {
@@ -59,7 +59,7 @@ void Control::OpenSocket(const std::string& pattern) {
   if (pattern.empty()) return CloseSocket();
   ControlServer& server = Server();
   server.Listen(PathNow(pattern));
-  desk_.records.NoteSocket(server.path());
+  context_.records.NoteSocket(server.path());
 }
 
 void Control::StandBy() {
@@ -71,7 +71,7 @@ void Control::StandBy() {
 
 void Control::CloseSocket() {
   if (server_ != nullptr) server_.load()->Listen("");
-  desk_.records.NoteSocket("");
+  context_.records.NoteSocket("");
 }
 
 std::string FormatAnswer(const std::vector<Report>& reports, Format format) {

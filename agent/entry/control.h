@@ -19,7 +19,8 @@ class Control {
   /// What answers a request, given also its text.
   using Service = std::function<std::vector<Report>(const Request&, const std::string&, const Caller&)>;
 
-  Control(JavaVM& vm, Desk& desk, Service service) : vm_(vm), desk_(desk), service_(std::move(service)) {}
+  Control(JavaVM& vm, AgentContext& context, Service service)
+      : vm_(vm), context_(context), service_(std::move(service)) {}
 
   /// `pattern` may have `%p`; an empty one closes the socket.
   void OpenSocket(const std::string& pattern);
@@ -36,7 +37,7 @@ class Control {
   void Respond(const Request& request, Exchange& exchange);
 
   JavaVM& vm_;
-  Desk& desk_;
+  AgentContext& context_;
   Service service_;
   std::mutex starting_;
   std::atomic<ControlServer*> server_ = nullptr;

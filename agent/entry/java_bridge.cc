@@ -3,6 +3,7 @@
 
 #include "agent/core/diagnosed.h"
 #include "agent/entry/agent.h"
+#include "agent/entry/growth_check.h"
 #include "report/formats.h"
 
 namespace heapcensus::agent {
@@ -55,14 +56,16 @@ class WeakRef {
 };
 
 /// The program asks for itself, so it accepts the pause, and wants the whole answer or an exception.
-Answer AskAbout(Jvm jvm, jobject subject, ObjectQuery about_objects, Sort sort = Sort::kSize) {
-  Query query;
-  query.request.command = Command::kCount;
-  query.request.sort = sort;
-  query.request.max_pause = kNoTimeLimit;
-  query.about_objects = about_objects;
+Answer AskAbout(Jvm jvm, jobject subject, AboutObjects about_objects, Sort sort = Sort::kSize) {
+  Task task;
+  task.request.command = Command::kCount;
+  task.request.sort = sort;
+  task.request.max_pause = kNoTimeLimit;
+  task.about_objects = about_objects;
+  task.counts_optimised_away = true;
+  task.subjects = {subject};
   Inspector& inspector = Agent::Of(jvm.vm).inspector();
-  Answer answer = inspector.Inquire({query, Trigger::kApi, {subject}}, inspector.stopping());
+  Answer answer = inspector.Run(task, inspector.stopping());
   if (!answer.report.complete) throw Failure(StatusCode::kOverBudget, "{}", answer.report.warnings.back());
   return answer;
 }
@@ -70,7 +73,7 @@ Answer AskAbout(Jvm jvm, jobject subject, ObjectQuery about_objects, Sort sort =
 ClassRow RowOf(Jvm jvm, jclass type, Sort sort) {
   const WeakRef weak(jvm.jni, type);
   const std::vector<ClassRow> rows =
-      AskAbout(jvm, weak.get(), ObjectQuery::kClass, sort).report.census.classes;
+      AskAbout(jvm, weak.get(), AboutObjects::kClass, sort).report.census.classes;
   return rows.empty() ? ClassRow{} : rows[0];
 }
 
@@ -85,8 +88,25 @@ jbyteArray PathToReferent(Jvm jvm, jobject reference) {
     if (referent == nullptr) return nullptr;
     weak.emplace(jni, referent);
   }
-  const std::optional<RootPath> path = AskAbout(jvm, weak->get(), ObjectQuery::kPath).subjects.at(0).path;
+  const std::optional<RootPath> path = AskAbout(jvm, weak->get(), AboutObjects::kPath).subjects.at(0).path;
   return path ? Bytes(jni, FormatText(*path)) : nullptr;
+}
+
+/// An exception of the work's own ends the check, and goes on to the caller.
+jbyteArray SteadyGrowth(Jvm jvm, jobject work) {
+  JNIEnv& jni = jvm.jni;
+  jmethodID run = jni.GetMethodID(jni.GetObjectClass(work), "run", "()V");
+  CheckJni(jni, "finding Runnable.run");
+  struct WorkFailed {};
+  try {
+    const std::optional<std::string> text = FindSteadyGrowth(Agent::Of(jvm.vm).inspector(), [&] {
+      jni.CallVoidMethod(work, run);
+      if (jni.ExceptionCheck() == JNI_TRUE) throw WorkFailed();
+    });
+    return text ? Bytes(jni, *text) : nullptr;
+  } catch (const WorkFailed&) {
+    return nullptr;
+  }
 }
 
 jbyteArray RunRequest(Jvm jvm, jstring request_text) {
@@ -121,7 +141,7 @@ JNIEXPORT jlong JNICALL Java_heapcensus_Bridge_retainedBytesOf(JNIEnv* jni, jcla
     // A root changes nothing below it, and the call may be all that holds the object.
     GlobalRefs held(jvm.jni);
     return static_cast<jlong>(
-        AskAbout(jvm, held.Hold(object), ObjectQuery::kRetained).subjects.at(0).retained_bytes.value());
+        AskAbout(jvm, held.Hold(object), AboutObjects::kRetained).subjects.at(0).retained_bytes.value());
   });
 }
 
@@ -132,6 +152,11 @@ JNIEXPORT jobjectArray JNICALL Java_heapcensus_Bridge_instances(JNIEnv* jni, jcl
 JNIEXPORT jbyteArray JNICALL Java_heapcensus_Bridge_pathToReferent(JNIEnv* jni, jclass /*bridge*/,
                                                                    jobject reference) {
   return Bridged(jni, [&](Jvm jvm) { return PathToReferent(jvm, reference); });
+}
+
+JNIEXPORT jbyteArray JNICALL Java_heapcensus_Bridge_steadyGrowth(JNIEnv* jni, jclass /*bridge*/,
+                                                                 jobject work) {
+  return Bridged(jni, [&](Jvm jvm) { return SteadyGrowth(jvm, work); });
 }
 
 JNIEXPORT jbyteArray JNICALL Java_heapcensus_Bridge_run(JNIEnv* jni, jclass /*bridge*/, jstring request) {

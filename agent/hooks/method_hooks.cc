@@ -75,7 +75,7 @@ void MethodHooks::Prepare(const std::shared_ptr<ArmedRequest>& armed) {
         ", and the JVM lets only one agent set breakpoints; start without it to use enter and return");
   }
   table_.Add(armed);
-  desk_.triggers.Arm(Slot::kHooks, armed, [this] {
+  context_.triggers.Arm(Slot::kHooks, armed, [this] {
     SetEvent(*env_, JVMTI_EVENT_CLASS_PREPARE, false);
     SetEvent(*env_, JVMTI_EVENT_BREAKPOINT, false);
     table_.ClearBreakpoints(*env_);
@@ -122,14 +122,14 @@ jvmtiEnv& MethodHooks::NewHookEnv() {
 }
 
 void MethodHooks::Start() {
-  if (env_ == nullptr || !desk_.worker.started()) return;
+  if (env_ == nullptr || !context_.worker.started()) return;
   SetEvent(*env_, JVMTI_EVENT_CLASS_PREPARE, true);
   ForEachLoadedClass(AttachedJvm(vm_).jni, *env_, [this](jclass type) { table_.Examine(*env_, type); });
   SetEvent(*env_, JVMTI_EVENT_BREAKPOINT, true);
 }
 
 void MethodHooks::ReportUnmatched() const {
-  if (!desk_.triggers.Get(Slot::kHooks)) return;
+  if (!context_.triggers.Get(Slot::kHooks)) return;
   for (const std::string& hook : table_.Unmatched()) {
     Diagnose(hook +
              " matched no method with code in any class that was loaded; check the names and source=, and "
@@ -138,7 +138,7 @@ void MethodHooks::ReportUnmatched() const {
 }
 
 void MethodHooks::OnBreakpoint(JNIEnv& jni, jthread thread, jmethodID method, jlocation location) {
-  if (IsOwnWork() || desk_.routine.cancelled()) return;
+  if (IsOwnWork() || context_.routine.cancelled()) return;
   const HookedMethod* hooked = table_.Find(method);
   const bool looped = std::exchange(jumping_to_start, nullptr) == method;
   if (hooked == nullptr) return;
@@ -203,7 +203,7 @@ void MethodHooks::OnMethodExit(JNIEnv& jni, jthread thread, jmethodID method, bo
 
 // After `stop`, the breakpoints that would have closed this thread's calls are gone.
 bool MethodHooks::ForgetCallsIfStopped(jthread thread) {
-  const bool stopped = !desk_.triggers.Get(Slot::kHooks) || desk_.routine.cancelled();
+  const bool stopped = !context_.triggers.Get(Slot::kHooks) || context_.routine.cancelled();
   if (stopped) ForgetCalls(*env_, thread);
   return stopped;
 }
@@ -217,8 +217,8 @@ std::shared_ptr<const Baseline> MethodHooks::ReportCall(JNIEnv& jni, jthread thr
   occasion.subjects = locals->Subjects();
   occasion.describe_locals = [locals](const auto& retained) { return locals->Describe(retained); };
   const auto baseline = std::make_shared<std::shared_ptr<const Baseline>>();
-  const auto done = desk_.worker.Post(
-      [this, armed = hook.armed, occasion, baseline] { *baseline = Fire(desk_, *armed, occasion); });
+  const auto done = context_.worker.Post(
+      [this, armed = hook.armed, occasion, baseline] { *baseline = Fire(context_, *armed, occasion); });
   const bool ready = done.wait_for(LongestHold(*hook.armed->request)) == std::future_status::ready;
   table_.RestartCooldown(hook);
   return ready ? *baseline : nullptr;

@@ -14,7 +14,7 @@ namespace heapcensus::agent {
 /// moment.
 class MethodHooks {
  public:
-  MethodHooks(JavaVM& vm, Desk& desk) : vm_(vm), desk_(desk) {}
+  MethodHooks(JavaVM& vm, AgentContext& context) : vm_(vm), context_(context) {}
 
   /// In Agent_OnLoad, the only time at which the JVM grants the capabilities. Where a debugger needs them,
   /// this says so and arms nothing.
@@ -36,7 +36,7 @@ class MethodHooks {
                                              const std::shared_ptr<FrameLocals>& locals);
 
   JavaVM& vm_;
-  Desk& desk_;
+  AgentContext& context_;
   jvmtiEnv* env_ = nullptr;
   HookTable table_;
 };

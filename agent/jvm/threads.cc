@@ -71,6 +71,6 @@ void StartWorker(JavaVM& vm, Worker& worker) {
       [&] { StartJavaThread(vm, "heapcensus", prepare, [&worker](Jvm /*jvm*/) { worker.Step(); }); });
 }
 
-bool IsOwnWork() { return own_thread || Inspector::IsInquiring(); }
+bool IsOwnWork() { return own_thread || Inspector::IsRunningTask(); }
 
 }  // namespace heapcensus::agent

@@ -16,47 +16,48 @@
 namespace heapcensus::agent {
 namespace {
 
-Report Message(const Desk& desk, Command command, Trigger trigger, std::string message) {
-  Report report = desk.inquirer.BareReport(command, trigger);
+Report Message(const AgentContext& context, Command command, Trigger trigger, std::string message) {
+  Report report = context.runner.BareReport(command, trigger);
   report.message = std::move(message);
   return report;
 }
 
-std::vector<Report> Steer(Desk& desk, const Request& request, Trigger trigger) {
+std::vector<Report> Steer(AgentContext& context, const Request& request, Trigger trigger) {
   const auto say = [&](std::string text) {
-    return std::vector{Message(desk, request.command, trigger, std::move(text))};
+    return std::vector{Message(context, request.command, trigger, std::move(text))};
   };
   const auto reports = [](std::size_t count) { return Counted(count, "cached report", "cached reports"); };
   switch (request.command) {
     case Command::kStatus:
-      return {StatusReport(desk, trigger)};
+      return {StatusReport(context, trigger)};
     case Command::kHistory: {
-      Budget(request, Container(), desk.inquirer.stopping())
-          .RequireLightMemory(desk.records.State().cached_bytes * kAnswerBytesPerJsonByte,
+      Budget(request, Container(), context.runner.stopping())
+          .RequireLightMemory(context.records.State().cached_bytes * kAnswerBytesPerJsonByte,
                               "the whole cache at once (flush needs less)");
-      std::vector<Report> cached = desk.records.Cached();
+      std::vector<Report> cached = context.records.Cached();
       return cached.empty() ? say("The cache is empty. Arm a trigger with cachesize to fill it.") : cached;
     }
     case Command::kFlush:
-      return say(fmt::format("Wrote {}.", reports(desk.FlushCache())));
+      return say(fmt::format("Wrote {}.", reports(context.FlushCache())));
     case Command::kClear:
-      return say(fmt::format("Dropped {}.", reports(desk.records.TakeCached().size())));
+      return say(fmt::format("Dropped {}.", reports(context.records.TakeCached().size())));
     default:
-      return say(fmt::format("Disarmed {}.", Counted(desk.triggers.DisarmAll(), "trigger", "triggers")));
+      return say(fmt::format("Disarmed {}.", Counted(context.triggers.DisarmAll(), "trigger", "triggers")));
   }
 }
 
-Report Dump(Desk& desk, const Request& request, const Caller& caller, const Cancellation& cancellation) {
-  DumpOrder order(desk, request, caller.pipe);
-  Inquiry inquiry{{request}, caller.trigger};
-  order.AddTo(inquiry.query);
-  const Answer answer = desk.inquirer.Inquire(inquiry, cancellation);
-  Report told = Message(desk, request.command, caller.trigger, order.Finish(answer));
-  desk.records.NoteSuccess(told, told.message);
+Report Dump(AgentContext& context, const Request& request, const Caller& caller,
+            const Cancellation& cancellation) {
+  DumpOrder order(context, request, caller.pipe);
+  Task task{.request = request, .trigger = caller.trigger};
+  order.AddTo(task);
+  const Answer answer = context.runner.Run(task, cancellation);
+  Report told = Message(context, request.command, caller.trigger, order.Finish(answer));
+  context.records.NoteSuccess(told, told.message);
   return told;
 }
 
-std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller) {
+std::vector<Report> Run(AgentContext& context, const Request& request, const Caller& caller) {
   const bool steers = SpecOf(request.command).kind == CommandKind::kAgent;
   const bool replies = caller.listens && Lowercase(request.file) == "stdout";
   // The caller can try again at once, so the JVM is spared the pause.
@@ -64,14 +65,14 @@ std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller
     ThrowIfFailed(CheckDestination(request));
   std::vector<Report> reports;
   if (steers) {
-    reports = Steer(desk, request, caller.trigger);
+    reports = Steer(context, request, caller.trigger);
   } else {
-    const Cancellation& cancellation = caller.cancellation != nullptr ? *caller.cancellation : desk.routine;
+    const Cancellation& cancellation =
+        caller.cancellation != nullptr ? *caller.cancellation : context.routine;
     reports.push_back(
         request.command == Command::kDump
-            ? Dump(desk, request, caller, cancellation)
-            : desk.inquirer.Inquire({desk.QueryFor(request, caller.trigger), caller.trigger}, cancellation)
-                  .report);
+            ? Dump(context, request, caller, cancellation)
+            : context.runner.Run(context.TaskFor(request, caller.trigger), cancellation).report);
   }
   if (!reports[0].message.empty()) {
     // No report, so it stays out of the files that hold reports.
@@ -80,22 +81,22 @@ std::vector<Report> Run(Desk& desk, const Request& request, const Caller& caller
   }
   std::string where = "sent to the caller";
   for (const Report& report : reports) {
-    if (!replies) where = "written to " + desk.delivery.Deliver(report, request);
+    if (!replies) where = "written to " + context.delivery.Deliver(report, request);
   }
-  if (!steers && request.command != Command::kHelp) desk.records.NoteSuccess(reports[0], where);
-  if (!replies) reports = {Message(desk, request.command, caller.trigger, "The answer is " + where + '.')};
+  if (!steers && request.command != Command::kHelp) context.records.NoteSuccess(reports[0], where);
+  if (!replies) reports = {Message(context, request.command, caller.trigger, "The answer is " + where + '.')};
   return reports;
 }
 
 }  // namespace
 
-std::vector<Report> RunNow(Desk& desk, const Request& request, const Caller& caller) {
-  std::unique_lock turn(desk.inquirer.turn(), std::defer_lock);
+std::vector<Report> RunNow(AgentContext& context, const Request& request, const Caller& caller) {
+  std::unique_lock turn(context.runner.turn(), std::defer_lock);
   if (!caller.listens || !IsQuick(request)) turn.lock();
   try {
-    return Run(desk, request, caller);
+    return Run(context, request, caller);
   } catch (const Failure& failure) {
-    desk.records.NoteFailure(request.command, caller.trigger, {failure.code(), failure.what()});
+    context.records.NoteFailure(request.command, caller.trigger, {failure.code(), failure.what()});
     throw;
   }
 }
@@ -105,11 +106,11 @@ bool IsQuick(const Request& request) {
   return only_reads && Lowercase(request.file) == "stdout" && !NamesTrigger(request);
 }
 
-Report StatusReport(const Desk& desk, Trigger trigger) {
-  Report report = Message(desk, Command::kStatus, trigger, "");
-  report.state = desk.records.State();
-  report.state->armed = desk.triggers.List();
-  report.state->tracking = desk.samples.State();
+Report StatusReport(const AgentContext& context, Trigger trigger) {
+  Report report = Message(context, Command::kStatus, trigger, "");
+  report.state = context.records.State();
+  report.state->armed = context.triggers.List();
+  report.state->tracking = context.samples.State();
   return report;
 }
 

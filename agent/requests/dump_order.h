@@ -3,7 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
+#include "hprof/writer/write_dump.h"
 #include "output/spare_file.h"
 
 namespace heapcensus::agent {
@@ -12,15 +13,15 @@ namespace heapcensus::agent {
 class DumpOrder {
  public:
   /// The dump goes to the request's file, or else to `pipe`, which a caller has passed on its socket.
-  DumpOrder(Desk& desk, const Request& request, int pipe);
+  DumpOrder(AgentContext& context, const Request& request, int pipe);
 
-  /// Has that inquiry write the dump too. This must outlive it.
-  void AddTo(Query& query) const;
+  /// Has that task write the dump too. This must outlive it.
+  void AddTo(Task& task) const;
   /// Throws unless the dump is whole. Returns what to tell.
   std::string Finish(const Answer& answer);
 
  private:
-  bool values_;
+  hprof::Contents contents_;
   std::string name_ = "the caller's pipe";
   std::optional<SpareFile> file_;
   int descriptor_;

@@ -6,13 +6,16 @@
 
 #include "agent/core/diagnosed.h"
 #include "agent/requests/commands.h"
+#include "report/diagnoses.h"
 #include "request/grammar.h"
 
 namespace heapcensus::agent {
 namespace {
 
-/// There may be no later chance for these, so they are never cached, and nothing cancels them but a timeout.
-bool IsLastWord(Trigger trigger) { return trigger == Trigger::kOom || trigger == Trigger::kExit; }
+/// There may be no later chance for these, so they are never cached.
+bool IsLastWord(Trigger trigger) {
+  return trigger == Trigger::kOom || trigger == Trigger::kExit || trigger == Trigger::kContainer;
+}
 
 std::string WithFailingThread(const std::string& cause, const Report& report) {
   if (!report.threads || report.threads->empty() || !report.threads->front().failing) return cause;
@@ -36,26 +39,26 @@ std::shared_ptr<const Baseline> Compare(ArmedRequest& armed, const Occasion& occ
   return now;
 }
 
-void Keep(Desk& desk, const Report& report, const std::shared_ptr<const Request>& request) {
+void Keep(AgentContext& context, const Report& report, const std::shared_ptr<const Request>& request) {
   if (request->cache_size == 0 || IsLastWord(report.trigger)) {
-    return desk.records.NoteSuccess(report, "written to " + desk.delivery.Deliver(report, *request));
+    return context.records.NoteSuccess(report, "written to " + context.delivery.Deliver(report, *request));
   }
   // The cache stays for good, so it gets only a small part of what is free.
-  const std::uint64_t room = Budget(*request, Container(), desk.routine).SpareHeadroomBytes() / 8;
-  const std::vector<History::Entry> due = desk.records.Cache(request, report, room);
-  desk.records.NoteSuccess(report, "cached");
-  desk.delivery.Deliver(due);
+  const std::uint64_t room = Budget(*request, Container(), context.routine).SpareHeadroomBytes() / 8;
+  const std::vector<History::Entry> due = context.records.Cache(request, report, room);
+  context.records.NoteSuccess(report, "cached");
+  context.delivery.Deliver(due);
 }
 
 }  // namespace
 
-void OrderDump(Desk& desk, Occasion& occasion) {
-  const std::shared_ptr<ArmedRequest> armed = desk.triggers.Get(Slot::kOomDump);
+void OrderDump(AgentContext& context, Occasion& occasion) {
+  const std::shared_ptr<ArmedRequest> armed = context.triggers.Get(Slot::kOomDump);
   if (armed && !occasion.only_threads)
-    Diagnosed([&] { occasion.dump = std::make_shared<DumpOrder>(desk, *armed->request, -1); });
+    Diagnosed([&] { occasion.dump = std::make_shared<DumpOrder>(context, *armed->request, -1); });
 }
 
-Inquiry InquiryFor(const Desk& desk, const Request& request, const Occasion& occasion) {
+Task TaskFor(const AgentContext& context, const Request& request, const Occasion& occasion) {
   Request asked = request;
   const bool oom = occasion.trigger == Trigger::kOom;
   if (oom && !CountsHeap(asked) && asked.command != Command::kThreads) asked.command = Command::kHistogram;
@@ -68,18 +71,21 @@ Inquiry InquiryFor(const Desk& desk, const Request& request, const Occasion& occ
   asked.timeout = std::min(request.timeout, occasion.timeout.value_or(request.timeout));
   // The default protects a service that will go on.
   if (occasion.ends_jvm && !request.max_pause) asked.max_pause = request.timeout;
-  Inquiry inquiry{desk.QueryFor(asked, occasion.trigger), occasion.trigger, occasion.subjects, oom,
-                  occasion.failing_thread};
-  inquiry.query.wants_all_rows = true;
-  if (occasion.dump) occasion.dump->AddTo(inquiry.query);
-  if (occasion.describe_locals) inquiry.query.about_objects = ObjectQuery::kRetained;
-  return inquiry;
+  Task task = context.TaskFor(asked, occasion.trigger);
+  task.subjects = occasion.subjects;
+  task.adds_threads = oom;
+  task.failing_thread = occasion.failing_thread;
+  task.wants_all_rows = true;
+  if (occasion.dump) occasion.dump->AddTo(task);
+  if (occasion.describe_locals) task.about_objects = AboutObjects::kRetained;
+  return task;
 }
 
-std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const Occasion& occasion,
+std::shared_ptr<const Baseline> Conclude(AgentContext& context, ArmedRequest& armed, const Occasion& occasion,
                                          Answer answer) {
   Report& report = answer.report;
   report.cause = WithFailingThread(occasion.cause, report);
+  AddDiagnoses(report);
   report.call = occasion.call;
   if (report.call && occasion.describe_locals) {
     std::vector<std::optional<std::uint64_t>> retained;
@@ -94,27 +100,29 @@ std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const 
   }
   std::shared_ptr<const Baseline> baseline = report.has_census ? Compare(armed, occasion, answer) : nullptr;
   if (occasion.dump) Diagnosed([&] { report.notes.push_back(occasion.dump->Finish(answer)); });
-  Keep(desk, report, armed.request);
+  Keep(context, report, armed.request);
   return baseline;
 }
 
-std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occasion& occasion) {
+std::shared_ptr<const Baseline> Fire(AgentContext& context, ArmedRequest& armed, const Occasion& occasion) {
   const Request& request = *armed.request;
-  const Cancellation& cancellation = IsLastWord(occasion.trigger) ? desk.inquirer.stopping() : desk.routine;
+  const Cancellation& cancellation = IsLastWord(occasion.trigger) && occasion.trigger != Trigger::kContainer
+                                         ? context.runner.stopping()
+                                         : context.routine;
   if (occasion.trigger != Trigger::kOom &&
       (request.command == Command::kDump || (!CountsHeap(request) && request.command != Command::kThreads))) {
-    Diagnosed([&] { RunNow(desk, request, {occasion.trigger, false, &cancellation}); });
+    Diagnosed([&] { RunNow(context, request, {occasion.trigger, false, &cancellation}); });
     return nullptr;
   }
   std::shared_ptr<const Baseline> baseline;
-  const std::lock_guard turn(desk.inquirer.turn());
-  if (IsLastWord(occasion.trigger)) Diagnosed([&] { desk.FlushCache(); });
+  const std::lock_guard turn(context.runner.turn());
+  if (IsLastWord(occasion.trigger)) Diagnosed([&] { context.FlushCache(); });
   const Status status = Guarded([&] {
-    baseline = Conclude(desk, armed, occasion,
-                        desk.inquirer.Inquire(InquiryFor(desk, request, occasion), cancellation));
+    baseline = Conclude(context, armed, occasion,
+                        context.runner.Run(TaskFor(context, request, occasion), cancellation));
   });
   if (!status.ok()) {
-    desk.records.NoteFailure(request.command, occasion.trigger, status);
+    context.records.NoteFailure(request.command, occasion.trigger, status);
     Diagnose(status.message());
   }
   return baseline;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
 #include "agent/requests/dump_order.h"
 
 namespace heapcensus::agent {
@@ -32,16 +32,16 @@ struct Occasion {
 };
 
 /// Gives the occasion the dump that is armed for out-of-memory, if any. A failure goes to standard error.
-void OrderDump(Desk& desk, Occasion& occasion);
+void OrderDump(AgentContext& context, Occasion& occasion);
 
 /// On a thread that is attached to the JVM: runs an armed request, and caches or writes its report. Failures
 /// go to standard error. Returns what a later report can be compared with, if there is anything.
-std::shared_ptr<const Baseline> Fire(Desk& desk, ArmedRequest& armed, const Occasion& occasion);
+std::shared_ptr<const Baseline> Fire(AgentContext& context, ArmedRequest& armed, const Occasion& occasion);
 
 /// The two halves of Fire, for a caller that gets the answer in another way. The second makes no call into
 /// the JVM, unless `describe_locals` does.
-Inquiry InquiryFor(const Desk& desk, const Request& request, const Occasion& occasion);
-std::shared_ptr<const Baseline> Conclude(Desk& desk, ArmedRequest& armed, const Occasion& occasion,
+Task TaskFor(const AgentContext& context, const Request& request, const Occasion& occasion);
+std::shared_ptr<const Baseline> Conclude(AgentContext& context, ArmedRequest& armed, const Occasion& occasion,
                                          Answer answer);
 
 /// How long an application's thread waits for its report, which may have another before it.

@@ -17,24 +17,24 @@ constexpr std::chrono::seconds kHelperPatience{2};
 
 }  // namespace
 
-void WriteLastReports(Desk& desk) {
-  const std::shared_ptr<ArmedRequest> exit = desk.triggers.Get(Slot::kExit);
-  if (!desk.worker.started() || (!exit && desk.records.State().cached_reports == 0)) {
-    StopInquiries(desk);
+void WriteLastReports(AgentContext& context) {
+  const std::shared_ptr<ArmedRequest> exit = context.triggers.Get(Slot::kExit);
+  if (!context.worker.started() || (!exit && context.records.State().cached_reports == 0)) {
+    StopTasks(context);
     // A report that is being written is not cut off.
-    if (std::unique_lock(desk.inquirer.turn(), kWritingPatience).owns_lock()) return;
+    if (std::unique_lock(context.runner.turn(), kWritingPatience).owns_lock()) return;
     throw Failure(StatusCode::kIoError, "a report is still being written, and the JVM exits without its end");
   }
   // A request that gives a timeout means it for this report too.
   const auto timeout =
       exit && exit->request->timeout != Request().timeout ? exit->request->timeout : kExitTimeout;
-  const auto done = desk.worker.Post(
-      [&desk, exit, timeout] {
-        const std::lock_guard turn(desk.inquirer.turn());
-        Diagnosed([&] { desk.FlushCache(); });
+  const auto done = context.worker.Post(
+      [&context, exit, timeout] {
+        const std::lock_guard turn(context.runner.turn());
+        Diagnosed([&] { context.FlushCache(); });
         Occasion occasion{Trigger::kExit};
         occasion.timeout = timeout;
-        if (exit) Fire(desk, *exit, occasion);
+        if (exit) Fire(context, *exit, occasion);
       },
       Worker::Urgency::kUrgent);
   if (done.wait_for(timeout + kWritingPatience) != std::future_status::ready) {
@@ -42,9 +42,9 @@ void WriteLastReports(Desk& desk) {
   }
 }
 
-void StopInquiries(Desk& desk) {
-  desk.inquirer.stopping().Cancel(kShuttingDown);
-  const std::unique_lock turn(desk.inquirer.turn(), kHelperPatience);
+void StopTasks(AgentContext& context) {
+  context.runner.stopping().Cancel(kShuttingDown);
+  const std::unique_lock turn(context.runner.turn(), kHelperPatience);
 }
 
 }  // namespace heapcensus::agent

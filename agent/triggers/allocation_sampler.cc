@@ -51,9 +51,9 @@ jvmtiCapabilities SamplingCapability() {
 }  // namespace
 
 void AllocationSampler::Arm(const std::shared_ptr<ArmedRequest>& armed, bool from_launch) {
-  const auto changing = desk_.triggers.LockChanges();
+  const auto changing = context_.triggers.LockChanges();
   const std::uint64_t interval = armed->request->track_bytes.value();
-  if (interval == 0) return desk_.triggers.Disarm(Slot::kTrack);
+  if (interval == 0) return context_.triggers.Disarm(Slot::kTrack);
 
   jint version = 0;
   Check(NewEnv(vm_)->GetVersionNumber(&version), "GetVersionNumber");
@@ -68,6 +68,14 @@ void AllocationSampler::Arm(const std::shared_ptr<ArmedRequest>& armed, bool fro
       // A lost sample is not worth a line in the log.
       static_cast<void>(Guarded([&] { OwnerOf<AllocationSampler>(env).OnSample(*jni, object, size); }));
     };
+    callbacks.ThreadStart = [](jvmtiEnv* env, JNIEnv* jni, jthread thread) {
+      static_cast<void>(Guarded([&] {
+        auto& self = OwnerOf<AllocationSampler>(env);
+        if (self.seeds_) self.seeds_->Reseed(*jni, thread, self.interval_bytes_);
+      }));
+    };
+    // On another JVM there is nothing to correct.
+    static_cast<void>(Guarded([&] { seeds_.emplace(vm_); }));
     jvmtiCapabilities capabilities{};
     capabilities.can_get_source_file_name = 1;
     capabilities.can_get_line_numbers = 1;
@@ -82,19 +90,21 @@ void AllocationSampler::Arm(const std::shared_ptr<ArmedRequest>& armed, bool fro
   Check(error, "the capability to sample allocations");
 
   interval_bytes_ = static_cast<double>(interval);
-  desk_.samples.Open(interval, from_launch);
-  desk_.triggers.Arm(Slot::kTrack, armed, [this] { Stop(); });
+  context_.samples.Open(interval, from_launch);
+  context_.triggers.Arm(Slot::kTrack, armed, [this] { Stop(); });
   Check(env_->SetHeapSamplingInterval(static_cast<jint>(interval)), "SetHeapSamplingInterval");
+  SetEvent(*env_, JVMTI_EVENT_THREAD_START, true);
   SetEvent(*env_, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, true);
 }
 
 void AllocationSampler::Stop() {
+  SetEvent(*env_, JVMTI_EVENT_THREAD_START, false);
   SetEvent(*env_, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, false);
   // Another agent that starts to sample will expect the JVM's default.
   Check(env_->SetHeapSamplingInterval(static_cast<jint>(kDefaultInterval)), "SetHeapSamplingInterval");
   const jvmtiCapabilities sampling = SamplingCapability();
   Check(env_->RelinquishCapabilities(&sampling), "RelinquishCapabilities");
-  desk_.samples.Close(ToolsFor(AttachedJvm(vm_).jni));
+  context_.samples.Close(ToolsFor(AttachedJvm(vm_).jni));
   ReturnFreedMemory();
 }
 
@@ -117,13 +127,15 @@ void AllocationSampler::OnSample(JNIEnv& jni, jobject object, jlong size) {
   thread_local Pace pace;
   const Clock::time_point start = Clock::now();
   const double interval = interval_bytes_;
-  const unsigned halvings = desk_.samples.halvings();
+
   const auto bytes = static_cast<double>(size);
   // A large object is rare, and has too much weight to leave to chance.
   const double affordable = kShareOfTime * std::max(kDefaultInterval / interval, 1.0) * pace.gap_ms *
                             std::max(bytes / interval, 1.0);
-  const double chance =
-      std::ldexp(affordable >= pace.cost_ms ? 1 : affordable / pace.cost_ms, -static_cast<int>(halvings));
+  // The gaps between samples are exponential, so this is the chance that the JVM samples such an object.
+  const double jvms_chance = -std::expm1(-bytes / interval);
+  const double chance = std::min({1.0, affordable >= pace.cost_ms ? 1 : affordable / pace.cost_ms,
+                                  bytes / jvms_chance / std::max(context_.samples.least_bytes(), 1.0)});
   pace.NoteSample(start);
   if (!std::bernoulli_distribution(chance)(pace.random) || jni.ExceptionCheck() == JNI_TRUE) return;
 
@@ -134,9 +146,7 @@ void AllocationSampler::OnSample(JNIEnv& jni, jobject object, jlong size) {
   std::vector<SampleBook::RawFrame> raw(static_cast<std::size_t>(count));
   for (std::size_t i = 0; i < raw.size(); ++i) raw[i] = {frames[i].method, frames[i].location};
 
-  // The gaps between samples are exponential, so this is the chance that the JVM samples such an object.
-  const double jvms_chance = -std::expm1(-bytes / interval);
-  desk_.samples.Add({object, nullptr, bytes / jvms_chance / chance, {}, halvings}, raw, ToolsFor(jni));
+  context_.samples.Add({object, nullptr, bytes / jvms_chance / chance, {}}, raw, ToolsFor(jni));
   pace.cost_ms += (std::min(Since(start).count(), 0.1) - pace.cost_ms) / 64;
 }
 

@@ -3,15 +3,16 @@
 #include <atomic>
 #include <memory>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
+#include "hotspot/sampler_seeds.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus::agent {
 
-/// Has the JVM sample allocations, and enters them in the desk's book.
+/// Has the JVM sample allocations, and enters them in the context's book.
 class AllocationSampler {
  public:
-  AllocationSampler(JavaVM& vm, Desk& desk) : vm_(vm), desk_(desk) {}
+  AllocationSampler(JavaVM& vm, AgentContext& context) : vm_(vm), context_(context) {}
 
   /// The JVM must have started. Throws a Failure if it cannot sample.
   void Arm(const std::shared_ptr<ArmedRequest>& armed, bool from_launch);
@@ -22,8 +23,9 @@ class AllocationSampler {
   SampleBook::Tools ToolsFor(JNIEnv& jni) const;
 
   JavaVM& vm_;
-  Desk& desk_;
+  AgentContext& context_;
   jvmtiEnv* env_ = nullptr;
+  std::optional<hotspot::SamplerSeeds> seeds_;
   std::atomic<double> interval_bytes_ = 0;
 };
 

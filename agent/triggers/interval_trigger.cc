@@ -4,23 +4,23 @@
 
 namespace heapcensus::agent {
 
-IntervalTrigger::IntervalTrigger(Desk& desk) : desk_(desk) {
-  desk_.worker.AddChore([this] { return FireIfDue(); });
+IntervalTrigger::IntervalTrigger(AgentContext& context) : context_(context) {
+  context_.worker.AddChore([this] { return FireIfDue(); });
 }
 
 void IntervalTrigger::Arm(const std::shared_ptr<ArmedRequest>& armed) {
-  if (armed->request->interval == kNoTimeLimit) return desk_.triggers.Disarm(Slot::kInterval);
+  if (armed->request->interval == kNoTimeLimit) return context_.triggers.Disarm(Slot::kInterval);
   waiting_since_ = Clock::now();
-  desk_.triggers.Arm(Slot::kInterval, armed);
-  desk_.worker.Wake();
+  context_.triggers.Arm(Slot::kInterval, armed);
+  context_.worker.Wake();
 }
 
 Millis IntervalTrigger::FireIfDue() {
-  const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(Slot::kInterval);
+  const std::shared_ptr<ArmedRequest> armed = context_.triggers.Get(Slot::kInterval);
   if (!armed) return kNoTimeLimit;
   const Millis interval = armed->request->interval.value();
   if (Since(waiting_since_) >= interval) {
-    Fire(desk_, *armed, {Trigger::kInterval});
+    Fire(context_, *armed, {Trigger::kInterval});
     waiting_since_ = Clock::now();
   }
   return interval - Since(waiting_since_);

@@ -3,21 +3,21 @@
 #include <atomic>
 #include <memory>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
 
 namespace heapcensus::agent {
 
 /// The time runs from arming, and then from the end of each report, so reports never come back to back.
 class IntervalTrigger {
  public:
-  explicit IntervalTrigger(Desk& desk);
+  explicit IntervalTrigger(AgentContext& context);
 
   void Arm(const std::shared_ptr<ArmedRequest>& armed);
 
  private:
   Millis FireIfDue();
 
-  Desk& desk_;
+  AgentContext& context_;
   std::atomic<Clock::time_point> waiting_since_{};
 };
 

@@ -13,15 +13,12 @@
 #include "agent/core/diagnosed.h"
 #include "agent/jvm/events.h"
 #include "agent/jvm/threads.h"
+#include "agent/triggers/jvm_actions.h"
 
 namespace heapcensus::agent {
 namespace {
 
 constexpr Millis kLookForUnheardFailures{250};
-
-// How long the JVM may take from recording a failure to telling of it, if it dumps its heap or runs a
-// command.
-constexpr Millis kTimeForSlowActions{60'000};
 
 std::size_t KindOf(jint kinds, std::string_view description) {
   if ((kinds & JVMTI_RESOURCE_EXHAUSTED_THREADS) != 0) return 0;
@@ -49,29 +46,28 @@ jweak WeakCurrentThread(JNIEnv& jni, jvmtiEnv& env) {
 
 }  // namespace
 
-OutOfMemoryTrigger::OutOfMemoryTrigger(JavaVM& vm, Inspector& inspector, Desk& desk)
-    : vm_(vm), inspector_(inspector), desk_(desk) {
-  desk_.worker.AddChore([this] { return LookForUnheardFailure(); });
+OutOfMemoryTrigger::OutOfMemoryTrigger(JavaVM& vm, Inspector& inspector, AgentContext& context)
+    : vm_(vm), inspector_(inspector), context_(context) {
+  context_.worker.AddChore([this] { return LookForUnheardFailure(); });
 }
 
 void OutOfMemoryTrigger::Arm(const std::shared_ptr<ArmedRequest>& armed) {
   if (armed->request->command != Command::kDump) return ArmReport(armed);
   // A dump comes beside the report, which stays as it is but for how the JVM ends.
-  const std::shared_ptr<ArmedRequest> usual = desk_.triggers.Get(Slot::kOom);
+  const std::shared_ptr<ArmedRequest> usual = context_.triggers.Get(Slot::kOom);
   Request report = usual ? *usual->request : Request();
   if (armed->request->then != Then::kContinue) report.then = armed->request->then;
   ArmReport(std::make_shared<ArmedRequest>(report, usual ? usual->text : ""));
-  desk_.triggers.Arm(Slot::kOomDump, armed);
+  context_.triggers.Arm(Slot::kOomDump, armed);
 }
 
 void OutOfMemoryTrigger::ArmReport(const std::shared_ptr<ArmedRequest>& armed) {
   Listen();
   if (!flags_) flags_.emplace(vm_);
-  if (flags_->action() != Flags::Action::kNone || armed->request->then != Then::kContinue)
-    inspector_.Prepare();
-  const bool was_armed = desk_.triggers.Get(Slot::kOom) != nullptr;
-  desk_.triggers.Arm(Slot::kOom, armed, [this] {
-    desk_.triggers.Disarm(Slot::kOomDump);
+  inspector_.Prepare(flags_->action() != Flags::Action::kNone || armed->request->then != Then::kContinue);
+  const bool was_armed = context_.triggers.Get(Slot::kOom) != nullptr;
+  context_.triggers.Arm(Slot::kOom, armed, [this] {
+    context_.triggers.Disarm(Slot::kOomDump);
     if (const Flags* flags = taken_) flags->TurnOn();
   });
   if (!was_armed) TakeOverFlags();
@@ -106,7 +102,7 @@ void OutOfMemoryTrigger::TakeOverFlags() {
   }
   taken_ = &flags;
   flags.TurnOff();
-  desk_.worker.Wake();
+  context_.worker.Wake();
   Diagnose(fmt::format("took over -XX:+{}: when memory runs out, the report is written, and then the JVM {}",
                        name, flags.action() == Flags::Action::kCrash ? "crashes" : "exits with status 3"));
 }
@@ -116,7 +112,7 @@ void OutOfMemoryTrigger::OnExhausted(JNIEnv& jni, jint kinds, const char* descri
     own_failure_ = true;
     return;
   }
-  const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(Slot::kOom);
+  const std::shared_ptr<ArmedRequest> armed = context_.triggers.Get(Slot::kOom);
   Occasion occasion = OccasionOf(description);
   occasion.only_threads = (kinds & JVMTI_RESOURCE_EXHAUSTED_THREADS) != 0;
   // The flags cover a lack of threads only in some vendors' JVMs, which then record it like any other
@@ -125,8 +121,15 @@ void OutOfMemoryTrigger::OnExhausted(JNIEnv& jni, jint kinds, const char* descri
   const bool covered = flags != nullptr && (!occasion.only_threads || HasUnheardFailure());
   const JvmEnding ending{covered ? flags->action() : Flags::Action::kNone,
                          armed ? armed->request->then : Then::kContinue, description};
+  if (covered) has_heard_ = true;
+  if ((ending.is_wanted() || armed) && (!occasion.only_threads || HasUnheardFailure())) AwaitJvmsActions();
   if (ending.is_wanted()) ReportAndEnd(ending, occasion, true);
   if (armed) ReportAndGoOn(jni, armed, alarms_.at(KindOf(kinds, description)), occasion);
+}
+
+// The JVM acts once in its life. One thread looks, and the others that fail wait for it.
+void OutOfMemoryTrigger::AwaitJvmsActions() {
+  std::call_once(jvm_has_acted_, [&] { Diagnosed([&] { AwaitJvmsOwnActions(AttachedJvm(vm_)); }); });
 }
 
 void OutOfMemoryTrigger::ReportAndGoOn(JNIEnv& jni, const std::shared_ptr<ArmedRequest>& armed, Alarm& alarm,
@@ -140,11 +143,11 @@ void OutOfMemoryTrigger::ReportAndGoOn(JNIEnv& jni, const std::shared_ptr<ArmedR
   lock.unlock();
   if (starts) {
     Diagnosed([&] { occasion.failing_thread = WeakCurrentThread(jni, *env_); });
-    OrderDump(desk_, occasion);
-    desk_.worker.Post(
+    OrderDump(context_, occasion);
+    context_.worker.Post(
         [this, armed, occasion, &alarm, done = std::make_shared<std::promise<void>>(std::move(promise))] {
           Diagnosed([&] {
-            Fire(desk_, *armed, occasion);
+            Fire(context_, *armed, occasion);
             AttachedJvm(vm_).jni.DeleteWeakGlobalRef(static_cast<jweak>(occasion.failing_thread));
           });
           const std::lock_guard finishing(mutex_);
@@ -164,16 +167,16 @@ void OutOfMemoryTrigger::ReportAndGoOn(JNIEnv& jni, const std::shared_ptr<ArmedR
 void OutOfMemoryTrigger::ReportAndEnd(const JvmEnding& ending, const Occasion& occasion,
                                       bool on_failing_thread) noexcept {
   if (ending_.exchange(true)) AwaitTheEnd();
-  desk_.routine.Cancel("the JVM has run out of memory, and is about to end");
+  context_.routine.Cancel("the JVM has run out of memory, and is about to end");
   Diagnosed([&] { ReportBeforeEnd(ending, occasion, on_failing_thread); });
   ending.Perform();
 }
 
 void OutOfMemoryTrigger::ReportBeforeEnd(const JvmEnding& ending, Occasion occasion, bool on_failing_thread) {
-  const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(Slot::kOom);
+  const std::shared_ptr<ArmedRequest> armed = context_.triggers.Get(Slot::kOom);
   if (!armed) return;
   occasion.ends_jvm = true;
-  OrderDump(desk_, occasion);
+  OrderDump(context_, occasion);
   const Millis longest = LongestHold(*armed->request);
   // Where threads have run out, there can be neither a watchdog nor a helper.
   if (!occasion.only_threads) {
@@ -183,19 +186,19 @@ void OutOfMemoryTrigger::ReportBeforeEnd(const JvmEnding& ending, Occasion occas
         Diagnosed([] { Diagnose("the out-of-memory report is overdue"); });
         ending.Perform();
       }).detach();
-      inspector_.InquireWhileStopped(
-          InquiryFor(desk_, *armed->request, occasion), on_failing_thread, [&](Answer answer) {
-            Diagnosed([&] { desk_.FlushCache(); });
-            Diagnosed([&] { Conclude(desk_, *armed, occasion, std::move(answer)); });
+      inspector_.RunWhileStopped(
+          TaskFor(context_, *armed->request, occasion), on_failing_thread, [&](Answer answer) {
+            Diagnosed([&] { context_.FlushCache(); });
+            Diagnosed([&] { Conclude(context_, *armed, occasion, std::move(answer)); });
             ending.Perform();
           });
     });
   }
-  if (!on_failing_thread) return static_cast<void>(Fire(desk_, *armed, occasion));
+  if (!on_failing_thread) return static_cast<void>(Fire(context_, *armed, occasion));
   // The worker has stack to spare, and is no virtual thread.
   occasion.failing_thread = WeakCurrentThread(AttachedJvm(vm_).jni, *env_);
-  const auto done =
-      desk_.worker.Post([this, armed, occasion] { Fire(desk_, *armed, occasion); }, Worker::Urgency::kUrgent);
+  const auto done = context_.worker.Post([this, armed, occasion] { Fire(context_, *armed, occasion); },
+                                         Worker::Urgency::kUrgent);
   if (done.wait_for(longest) != std::future_status::ready) Diagnose("the out-of-memory report is overdue");
 }
 
@@ -209,25 +212,24 @@ Millis OutOfMemoryTrigger::LookForUnheardFailure() {
   const Flags* flags = taken_;
   if (flags == nullptr || !flags->has_silent_failures()) return kNoTimeLimit;
   if (HasUnheardFailure()) {
-    // Most failures do have an event, which follows shortly.
+    // Most failures do have an event, which follows the JVM's own actions shortly.
+    AwaitJvmsActions();
     if (!unheard_since_) unheard_since_ = Clock::now();
-    if (Since(*unheard_since_) >=
-            (flags->has_slow_actions() ? kTimeForSlowActions : kLookForUnheardFailures) &&
-        !ending_)
-      EndForUnheardFailure();
+    if (Since(*unheard_since_) >= kLookForUnheardFailures && !ending_ && !has_heard_) EndForUnheardFailure();
   }
   return kLookForUnheardFailures;
 }
 
 void OutOfMemoryTrigger::EndForUnheardFailure() {
+  AwaitJvmsActions();
   const JvmEnding ending{taken_.load()->action(), Then::kContinue, "Java heap space"};
   ReportAndEnd(ending, OccasionOf(ending.description), false);
 }
 
 void OutOfMemoryTrigger::BeforeShutdown() {
-  if (ending_) AwaitTheEnd();
+  if (ending_ || has_heard_) AwaitTheEnd();
   if (HasUnheardFailure()) EndForUnheardFailure();
-  const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(Slot::kOom);
+  const std::shared_ptr<ArmedRequest> armed = context_.triggers.Get(Slot::kOom);
   if (!armed) return;
   const auto deadline = Clock::now() + LongestHold(*armed->request);
   for (const Alarm& alarm : alarms_) {

@@ -19,7 +19,7 @@ namespace heapcensus::agent {
 /// flags on it would have heard of none.
 class OutOfMemoryTrigger {
  public:
-  OutOfMemoryTrigger(JavaVM& vm, Inspector& inspector, Desk& desk);
+  OutOfMemoryTrigger(JavaVM& vm, Inspector& inspector, AgentContext& context);
 
   /// The worker must run.
   void Arm(const std::shared_ptr<ArmedRequest>& armed);
@@ -42,6 +42,7 @@ class OutOfMemoryTrigger {
   void Listen();
   void TakeOverFlags();
   void OnExhausted(JNIEnv& jni, jint kinds, const char* description);
+  void AwaitJvmsActions();
   void ReportAndGoOn(JNIEnv& jni, const std::shared_ptr<ArmedRequest>& armed, Alarm& alarm,
                      Occasion occasion);
   [[noreturn]] void ReportAndEnd(const JvmEnding& ending, const Occasion& occasion,
@@ -53,12 +54,14 @@ class OutOfMemoryTrigger {
 
   JavaVM& vm_;
   Inspector& inspector_;
-  Desk& desk_;
+  AgentContext& context_;
   jvmtiEnv* env_ = nullptr;
   std::optional<Flags> flags_;
   std::atomic<const Flags*> taken_ = nullptr;  // Those flags, once they have been turned off.
   std::atomic<bool> own_failure_ = false;      // Then the JVM's record of a failure says nothing.
+  std::atomic<bool> has_heard_ = false;        // Of a failure that those flags cover.
   std::atomic<bool> ending_ = false;
+  std::once_flag jvm_has_acted_;
   std::optional<Clock::time_point> unheard_since_;  // The worker alone uses this.
   std::mutex mutex_;
   std::array<Alarm, 4> alarms_;

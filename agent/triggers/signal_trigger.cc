@@ -13,16 +13,16 @@ std::atomic<SignalTrigger*> usr1_catcher = nullptr;  // A signal handler gets no
 
 }  // namespace
 
-SignalTrigger::SignalTrigger(JavaVM& vm, Desk& desk) : vm_(vm), desk_(desk) {
-  desk_.worker.AddChore([this] { return AnswerSignals(); });
+SignalTrigger::SignalTrigger(JavaVM& vm, AgentContext& context) : vm_(vm), context_(context) {
+  context_.worker.AddChore([this] { return AnswerSignals(); });
 }
 
 void SignalTrigger::Arm(Signal signal, const std::shared_ptr<ArmedRequest>& armed) {
   if (signal == Signal::kNone) {
-    desk_.triggers.Disarm(Slot::kQuit);
-    return desk_.triggers.Disarm(Slot::kUsr1);
+    context_.triggers.Disarm(Slot::kQuit);
+    return context_.triggers.Disarm(Slot::kUsr1);
   }
-  desk_.triggers.Arm(signal == Signal::kQuit ? Slot::kQuit : Slot::kUsr1, armed);
+  context_.triggers.Arm(signal == Signal::kQuit ? Slot::kQuit : Slot::kUsr1, armed);
   return signal == Signal::kQuit ? CatchQuit() : CatchUsr1();
 }
 
@@ -33,7 +33,7 @@ void SignalTrigger::CatchQuit() {
     Diagnosed([&] {
       auto& self = OwnerOf<SignalTrigger>(env);
       self.quit_fired_ = true;
-      self.desk_.worker.Wake();
+      self.context_.worker.Wake();
     });
   };
   jvmtiEnv& env = NewEventEnv(vm_, this, callbacks);
@@ -61,7 +61,7 @@ void SignalTrigger::OnUsr1(int signal, siginfo_t* info, void* context) {
   SignalTrigger& self = *usr1_catcher;
   const int interrupted_errno = errno;
   self.usr1_fired_ = true;
-  self.desk_.worker.Wake();
+  self.context_.worker.Wake();
   errno = interrupted_errno;
   const struct sigaction& earlier = self.earlier_usr1_;
   if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) return;
@@ -78,8 +78,8 @@ Millis SignalTrigger::AnswerSignals() {
   for (const auto& [slot, fired] :
        {std::pair(Slot::kQuit, &quit_fired_), std::pair(Slot::kUsr1, &usr1_fired_)}) {
     if (!fired->exchange(false)) continue;
-    if (const std::shared_ptr<ArmedRequest> armed = desk_.triggers.Get(slot))
-      Fire(desk_, *armed, {Trigger::kSignal});
+    if (const std::shared_ptr<ArmedRequest> armed = context_.triggers.Get(slot))
+      Fire(context_, *armed, {Trigger::kSignal});
   }
   return kNoTimeLimit;
 }

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <memory>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
 #include "jvmti/handles.h"
 
 namespace heapcensus::agent {
@@ -13,7 +13,7 @@ namespace heapcensus::agent {
 /// these.
 class SignalTrigger {
  public:
-  SignalTrigger(JavaVM& vm, Desk& desk);
+  SignalTrigger(JavaVM& vm, AgentContext& context);
 
   /// Replaces the request of that signal; Signal::kNone disarms both. May be called before the JVM has
   /// started.
@@ -26,7 +26,7 @@ class SignalTrigger {
   Millis AnswerSignals();
 
   JavaVM& vm_;
-  Desk& desk_;
+  AgentContext& context_;
   jvmtiEnv* env_ = nullptr;
   std::atomic<bool> quit_fired_ = false;
   std::atomic<bool> usr1_fired_ = false;

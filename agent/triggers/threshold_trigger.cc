@@ -29,10 +29,10 @@ void ThresholdTrigger::Check(Threshold threshold) const {
 
 void ThresholdTrigger::Arm(const std::shared_ptr<ArmedRequest>& armed) {
   const Threshold threshold = armed->request->threshold.value();
-  if (threshold.is_none()) return desk_.triggers.Disarm(Slot::kThreshold);
+  if (threshold.is_none()) return context_.triggers.Disarm(Slot::kThreshold);
   Check(threshold);
   Start();
-  desk_.triggers.Arm(Slot::kThreshold, armed, [this] { Enable(false); });
+  context_.triggers.Arm(Slot::kThreshold, armed, [this] { Enable(false); });
   Enable(true);
 }
 
@@ -68,7 +68,7 @@ void ThresholdTrigger::Enable(bool enabled) {
 void ThresholdTrigger::Step(Jvm jvm) {
   bell_->Wait(polling_ ? kCyclePoll : kNoTimeLimit);
   const std::shared_ptr<ArmedRequest> armed =
-      desk_.routine.cancelled() ? nullptr : desk_.triggers.Get(Slot::kThreshold);
+      context_.routine.cancelled() ? nullptr : context_.triggers.Get(Slot::kThreshold);
   const bool paused = paused_.exchange(false);
   polling_ = armed && counter_->is_concurrent() && (polling_ || paused);
   if (!armed) return;
@@ -103,9 +103,9 @@ void ThresholdTrigger::Judge(const std::shared_ptr<ArmedRequest>& armed, HeapUsa
                                 ReadableBytes(limit))};
   occasion.used_bytes = heap.used_bytes;
   if (waiting_.exchange(true)) return;  // One waiting report says all that several would.
-  desk_.worker.Post([this, armed, occasion] {
+  context_.worker.Post([this, armed, occasion] {
     waiting_ = false;
-    Fire(desk_, *armed, occasion);
+    Fire(context_, *armed, occasion);
   });
 }
 

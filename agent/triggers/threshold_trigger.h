@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "agent/requests/desk.h"
+#include "agent/requests/agent_context.h"
 #include "hotspot/gauges.h"
 #include "jvmti/gc_counter.h"
 #include "jvmti/jvm_facts.h"
@@ -16,7 +16,7 @@ namespace heapcensus::agent {
 /// the application fills the heap again, and a late look would raise a false alarm.
 class ThresholdTrigger {
  public:
-  ThresholdTrigger(JavaVM& vm, Desk& desk) : vm_(vm), desk_(desk) {}
+  ThresholdTrigger(JavaVM& vm, AgentContext& context) : vm_(vm), context_(context) {}
 
   /// Throws a Failure if this JVM can never reach it.
   void Check(Threshold threshold) const;
@@ -31,7 +31,7 @@ class ThresholdTrigger {
   void Judge(const std::shared_ptr<ArmedRequest>& armed, HeapUsage heap);
 
   JavaVM& vm_;
-  Desk& desk_;
+  AgentContext& context_;
   std::atomic<jvmtiEnv*> env_ = nullptr;
   std::optional<Doorbell> bell_;
   hotspot::Gauges gauges_;

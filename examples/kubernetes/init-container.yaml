@@ -10,8 +10,12 @@ spec:
       emptyDir: {}
   initContainers:
     - name: heapcensus
-      image: heapcensus
-      command: [sh, -c, "cp -r /opt/heapcensus/. /heapcensus"]
+      image: registry.example.org/heapcensus:0.4.0
+      securityContext:
+        runAsNonRoot: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+      command: [sh, -c, "cp -r /opt/heapcensus/* /heapcensus"]
       volumeMounts:
         - {name: heapcensus, mountPath: /heapcensus}
   containers:
@@ -19,6 +23,6 @@ spec:
       image: shop
       env:
         - name: JAVA_TOOL_OPTIONS
-          value: "-agentpath:/heapcensus/lib/libheapcensus.so=threshold=85%,then=exit"
+          value: "-agentpath:/heapcensus/lib/libheapcensus.so=threshold=85%,container=90%,then=exit"
       volumeMounts:
         - {name: heapcensus, mountPath: /heapcensus}

@@ -20,6 +20,13 @@ struct NamedValue {
   bool is_number = false;
 };
 
+/// What the `field` of a PathStep or a Retainer names.
+enum class ReferenceKind {
+  kField,
+  kStaticField,
+  kOther,  ///< An element, a local variable, a link of the JVM's own, or none.
+};
+
 /// One reference on a path, and the class of the object that it leads to.
 struct PathStep {
   /// `value`, `static Shop.ORDERS`, `[]`, or a link of the JVM's own in brackets. Empty for the root itself.
@@ -31,6 +38,10 @@ struct PathStep {
   /// holds.
   std::string place = {};
   std::vector<NamedValue> values = {};
+  ReferenceKind kind = ReferenceKind::kField;
+  bool is_own = false;     ///< The user's code has that field.
+  bool is_blamed = false;  ///< It is the one that the verdict names.
+  std::string id = {};     ///< In a dump: the object, or one of those that the step stands for.
 };
 
 /// A shortest path from a root, root first.
@@ -42,6 +53,9 @@ struct RootPath {
   std::string method;         ///< For `stack`, where it is known.
   bool soft = false;          ///< It passes a soft or finalizer reference, since no strong path exists.
   std::vector<PathStep> steps;
+  /// The place of a static field at which a reader may start, since the steps before it only lead to its
+  /// class.
+  std::uint64_t start = 0;
 };
 
 /// The objects whose shortest paths have one shape.
@@ -84,6 +98,8 @@ struct Suspect {
   std::optional<std::uint64_t> native_bytes = {};  ///< For memory outside the heap: how much.
   std::vector<NamedValue> values = {};
   std::optional<Allocated> allocated = {};
+  std::string id = {};       ///< In a dump: the object, or one of the group.
+  bool is_unrooted = false;  ///< No root in the dump reaches it, so it may be garbage.
 };
 
 /// A node of the dominator tree, with like objects merged and small nodes left out.
@@ -93,6 +109,8 @@ struct Retainer {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;  ///< Of these objects and all below them.
   std::vector<Retainer> children;
+  ReferenceKind kind = ReferenceKind::kField;
+  std::string id = {};  ///< In a dump: one of these objects.
 };
 
 /// One object that retains much.
@@ -105,6 +123,7 @@ struct ObjectRow {
   RootPath path;
   std::vector<NamedValue> values;
   std::optional<Allocated> allocated = {};
+  std::string id = {};  ///< In a dump.
 };
 
 /// What would go if one field were cleared in all the objects that have it.

@@ -15,6 +15,7 @@ struct StackFrame {
   std::optional<std::uint64_t> line;
   bool native = false;
   std::optional<std::uint64_t> retained_bytes = {};  ///< What only its local variables hold.
+  std::string signature = {};  ///< Of the method, as the JVM writes it. Only heap dumps keep it.
 };
 
 struct ThreadLocalRow {
@@ -33,6 +34,7 @@ struct ThreadRow {
   // These two come with `sort=retained`.
   std::optional<std::uint64_t> retained_bytes = {};
   std::vector<ThreadLocalRow> thread_locals = {};
+  std::string id = {};  ///< In a dump.
 };
 
 /// A variable of a hooked method's frame. Values are never shown.

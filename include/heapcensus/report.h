@@ -8,6 +8,7 @@
 #include "heapcensus/holders.h"
 #include "heapcensus/occasion.h"
 #include "heapcensus/output.h"
+#include "heapcensus/process.h"
 #include "heapcensus/request.h"
 #include "heapcensus/status.h"
 #include "heapcensus/waste.h"
@@ -40,7 +41,7 @@ struct ClassRow {
   std::optional<Change> growth = {};
   std::optional<std::uint64_t> largest_retained_bytes = {};  ///< Of any one instance.
   std::vector<FieldUse> holders =
-      {};  ///< For a page: the fields, with their classes, that refer to most instances.
+      {};  ///< For a page: the fields that hold most instances, through any collections.
 };
 
 /// The sum of several rows.
@@ -118,7 +119,11 @@ struct Census {
   std::optional<std::vector<WasteRow>> waste = {};  ///< Most bytes first.
   std::optional<WasteTotals> waste_totals = {};
   std::optional<TrackingState> tracking = {};
-  std::optional<Allocated> sites = {};  ///< For the whole heap, by whole stacks.
+  std::optional<Allocated> sites = {};                         ///< For the whole heap, by whole stacks.
+  std::optional<std::vector<NativeOwner>> native_owners = {};  ///< Most bytes first.
+  std::optional<RegionWaste> region_waste = {};
+  std::optional<RowSum> unrooted =
+      {};  ///< The objects in a dump that no root reaches. They are not in `totals`.
 };
 
 /// The JVM's memory when a report was started.
@@ -146,7 +151,9 @@ struct Growth {
   std::uint64_t unknown_classes = 0;   ///< Listed in one report, and left out of the other.
   std::vector<FieldRow> fields = {};   ///< Those where the growth piles up, most first.
   std::vector<MemoryChange> memory = {};
-  std::optional<Retainer> tree = {};  ///< For a page: who retains the growth.
+  std::optional<Retainer> tree = {};             ///< For a page: who retains the growth.
+  std::vector<MemoryChange> parts = {};          ///< Of the process, the one to look at first.
+  std::vector<MemoryChange> native_owners = {};  ///< With the owner as the kind, most growth first.
 };
 
 struct JvmIdentity {
@@ -171,7 +178,8 @@ enum class Trigger {
   kSocket,
   kEnter,
   kReturn,
-  kFile
+  kFile,
+  kContainer
 };
 
 struct Report {
@@ -198,6 +206,8 @@ struct Report {
   std::optional<Call> call = {};
   std::optional<AgentState> state = {};
   std::optional<Memory> memory = {};
+  std::optional<ProcessMemory> process = {};
+  std::vector<Diagnosis> diagnoses = {};  ///< Most pressing first.
 };
 
 /// Formats the report, writes it and finishes `output`.

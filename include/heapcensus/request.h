@@ -33,7 +33,8 @@ enum class Command {
   kTree,
   kDump,
   kWaste,
-  kSites
+  kSites,
+  kMemory
 };
 enum class Format { kText, kJson, kHtml, kCollapsed, kPrometheus, kPprof };
 enum class Sort { kSize, kRetained, kCount };
@@ -91,6 +92,10 @@ struct Request {
   GroupBy group = GroupBy::kClass;
   std::optional<std::uint64_t> track_bytes = {};  ///< `track`. 0 for `none`.
   bool private_heap = false;
+  bool subclasses = false;
+  bool secrets = false;
+  std::optional<Threshold> container = {};  ///< Its part is of the container's limit.
+  std::vector<std::string> own = {};
 };
 
 /// Parses a request such as `histogram,top=20,file=/tmp/heap.json`. Empty text gives the defaults.

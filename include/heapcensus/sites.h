@@ -11,7 +11,7 @@ namespace heapcensus {
 // The parts of a report that say where live objects were allocated. docs/sites.md defines them.
 
 struct Site {
-  std::string at;           ///< The innermost frame outside the JDK: `Shop.order(Shop.java:30)`.
+  std::string at;           ///< The user's line to look at: `Shop.order(Shop.java:30)`.
   std::string class_name;   ///< Of most of the bytes.
   std::uint64_t bytes = 0;  ///< An estimate.
   std::uint64_t samples = 0;
@@ -29,6 +29,7 @@ struct Allocated {
   std::uint64_t samples = 0;
   std::uint64_t older_bytes = 0;  ///< From before the tracking. 0 unless chance cannot explain it.
   std::vector<Site> sites;        ///< Most bytes first.
+  std::vector<Site> lines = {};   ///< For the whole heap, the totals by `at`, without stacks.
 };
 
 }  // namespace heapcensus

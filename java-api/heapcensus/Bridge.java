@@ -20,5 +20,8 @@ final class Bridge {
     /** Null if no strong path leads to the referent. */
     static native byte[] pathToReferent(Reference<?> reference);
 
+    /** Null if the heap levels off. */
+    static native byte[] steadyGrowth(Runnable work);
+
     static native byte[] run(String request);
 }

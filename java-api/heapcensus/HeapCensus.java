@@ -17,7 +17,8 @@ import java.util.Objects;
  * }</pre>
  *
  * <p>An object is <em>live</em> if a full collection would keep it. No collection is run, and garbage is never
- * counted. A {@code Class} argument means exactly that class, without its subclasses.
+ * counted. A {@code Class} argument means exactly that class, without its subclasses; an interface or an abstract
+ * class means all its implementations.
  *
  * <p>No JVM flag is needed. Any thread may call these methods; the calls take turns. They throw
  * {@link HeapCensusException} if there is no whole answer, and {@link NullPointerException} for a null argument.
@@ -32,7 +33,7 @@ public final class HeapCensus {
      * Counts the live instances of a class.
      *
      * @param type the class
-     * @return the count; 0 for an interface, an abstract class or a primitive type
+     * @return the count; 0 for a primitive type
      */
     public static long count(Class<?> type) {
         prepare(type, "type");
@@ -98,6 +99,26 @@ public final class HeapCensus {
         if (path != null) {
             throw new AssertionError("the object is still held:\n" + new String(path, StandardCharsets.UTF_8));
         }
+    }
+
+    /**
+     * Checks that some work leaves nothing behind. It repeats the work on this thread until the live heap levels off:
+     * at least 511 times and at most 262,143, but for no more than about 20 seconds of work. So a cache passes if it
+     * fills within that.
+     *
+     * @param work what to repeat; an exception that it throws goes to the caller
+     * @throws AssertionError with the fields that grew every time, and their paths
+     */
+    public static void assertNoGrowth(Runnable work) {
+        prepare(work, "work");
+        byte[] growth;
+        try {
+            growth = Bridge.steadyGrowth(work);
+        } catch (UnsatisfiedLinkError e) {
+            throw new HeapCensusException(5, "this JVM's agent is older than assertNoGrowth; load that of this jar's release"
+                    .getBytes(StandardCharsets.UTF_8));
+        }
+        if (growth != null) throw new AssertionError(new String(growth, StandardCharsets.UTF_8));
     }
 
     /**

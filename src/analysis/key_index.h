@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "base/mapped_memory.h"
+#include "base/flat_table.h"
 
 namespace heapcensus {
 
@@ -14,14 +14,12 @@ class KeyIndex {
 
   /// A new key gets the number `size()`.
   std::uint32_t Number(const Key& key) {
-    std::uint32_t& slot = SlotFor(key);
+    std::uint32_t& slot = slots_.Probe(
+        HashOfWords(key), [&](std::uint32_t each) { return each == 0 || keys_[each - 1] == key; });
     if (slot != 0) return slot - 1;
     keys_.push_back(key);
     slot = size();
-    if (size() > slots_.size() / 2) {
-      slots_ = MappedVector<std::uint32_t>(slots_.size() * 2);
-      for (std::uint32_t number = 0; number < size(); ++number) SlotFor(keys_[number]) = number + 1;
-    }
+    slots_.Added([&](std::uint32_t each) { return HashOfWords(keys_[each - 1]); });
     return size() - 1;
   }
 
@@ -29,17 +27,8 @@ class KeyIndex {
   const Key& operator[](std::uint32_t number) const { return keys_[number]; }
 
  private:
-  std::uint32_t& SlotFor(const Key& key) {
-    std::uint64_t hash = 0;
-    for (const std::uint32_t word : key) hash = (hash + word + 1) * 0x9e3779b97f4a7c15;
-    for (std::size_t at = hash >> 32;; ++at) {
-      std::uint32_t& slot = slots_[at & (slots_.size() - 1)];
-      if (slot == 0 || keys_[slot - 1] == key) return slot;
-    }
-  }
-
   MappedVector<Key> keys_;
-  MappedVector<std::uint32_t> slots_{1024};
+  FlatTable<std::uint32_t> slots_;
 };
 
 }  // namespace heapcensus

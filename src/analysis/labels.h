@@ -25,6 +25,8 @@ struct Link {
   LinkKind kind = LinkKind::kNone;
   std::string name =
       {};  ///< Of the field, with its class if it is static; or of a local's method, if that is known.
+  bool is_own = false;      ///< The user's code has it.
+  bool has_copies = false;  ///< Of a static field: its class is in several loaders.
 
   auto operator<=>(const Link&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };

@@ -1,19 +1,21 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
 namespace heapcensus {
 
+/// One thread of Supervisor::Parallel: its place among them, and its number for the heap's ForThread.
+struct WorkerId {
+  unsigned index;
+  unsigned reader;
+};
+
 /// Gives an analysis its threads, and keeps it within its budgets. Stops it by throwing.
 class Supervisor {
  public:
-  /// What a thread of Parallel is given: its place among them, and its number for the heap's ForThread.
-  struct Hand {
-    unsigned index;
-    unsigned reader;
-  };
-
   virtual ~Supervisor() = default;
 
   /// Called every few milliseconds, by every thread.
@@ -26,7 +28,7 @@ class Supervisor {
   virtual unsigned Threads() const { return 1; }
 
   /// Calls `work` that many times, at once if it can, and throws the first failure when all have ended.
-  virtual void Parallel(unsigned threads, const std::function<void(Hand)>& work) {
+  virtual void Parallel(unsigned threads, const std::function<void(WorkerId)>& work) {
     for (unsigned index = 0; index < threads; ++index) work({index, 0});
   }
 };
@@ -45,5 +47,22 @@ class Pacer {
   Supervisor& supervisor_;
   std::uint32_t steps_ = 0;
 };
+
+/// Calls `work(job, worker)` for each job below `jobs`, in ascending order on each of the supervisor's
+/// threads. After a failure, no further job starts.
+inline void ForEachJob(Supervisor& supervisor, std::size_t jobs,
+                       const std::function<void(std::size_t, unsigned)>& work) {
+  std::atomic<std::size_t> next = 0;
+  supervisor.Parallel(static_cast<unsigned>(std::clamp<std::size_t>(jobs, 1, supervisor.Threads())),
+                      [&](WorkerId worker) {
+                        try {
+                          for (std::size_t job = 0; (job = next++) < jobs; supervisor.Poll())
+                            work(job, worker.index);
+                        } catch (...) {
+                          next = jobs;
+                          throw;
+                        }
+                      });
+}
 
 }  // namespace heapcensus

@@ -90,6 +90,9 @@ std::string InternalNameOf(std::string_view java_name) {
 
 std::string JavaText(std::string_view bytes, TextCoding coding, std::size_t max_units) {
   const std::size_t width = coding == TextCoding::kLatin1 ? 1 : 2;
+  const std::string_view start = bytes.substr(0, max_units);
+  if (width == 1 && std::ranges::all_of(start, [](char c) { return (c & 0x80) == 0; }))
+    return std::string(start);
   std::u16string units;
   for (std::size_t at = 0; at + width <= bytes.size() && units.size() < max_units; at += width) {
     const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[at + i]); };

@@ -186,4 +186,6 @@ std::string Listed(const std::vector<std::string>& items) {
   return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
+std::string IdText(std::uint64_t id) { return id == 0 ? "" : fmt::format("{:#x}", id); }
+
 }  // namespace heapcensus

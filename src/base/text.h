@@ -19,6 +19,9 @@ void ReplaceAll(std::string& text, std::string_view from, std::string_view to);
 
 /// `1,250,000`
 std::string Grouped(std::uint64_t number);
+/// `0x7ff3a0`, as other readers of dumps write an object's identifier. Empty for 0.
+std::string IdText(std::uint64_t id);
+
 /// `512 B`, `143.1 MiB`
 std::string ReadableBytes(std::uint64_t bytes);
 /// `12.1 ms`, `3.4 s`

@@ -7,7 +7,7 @@ namespace heapcensus {
 Result<Report> TakeCensus(JavaVM& vm, const Request& request, Trigger trigger) {
   return GuardedResult([&] {
     Inspector& inspector = Inspector::Of(vm);
-    return inspector.Inquire({QueryOf(request, trigger), trigger}, inspector.stopping()).report;
+    return inspector.Run(TaskOf(request, trigger), inspector.stopping()).report;
   });
 }
 

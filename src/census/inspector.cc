@@ -11,10 +11,13 @@
 #include "base/failure.h"
 #include "base/mapped_memory.h"
 #include "base/text.h"
-#include "census/planner.h"
+#include "census/accounting.h"
+#include "census/jvm_engines.h"
+#include "census/rebuild_guard.h"
 #include "engines/snapshot/jobs.h"
 #include "engines/walk/live_instances.h"
 #include "hotspot/collection_block.h"
+#include "jvmti/jvm_facts.h"
 #include "jvmti/suspension.h"
 #include "jvmti/thread_dump.h"
 #include "request/grammar.h"
@@ -27,12 +30,12 @@ namespace {
 // Of the memory for an answer, where the heap's figures need some too.
 constexpr double kShareOfThreads = 0.5;
 
-thread_local bool inquiring = false;
+thread_local bool is_running_task = false;
 
-struct Inquiring {
-  Inquiring() { inquiring = true; }
-  Inquiring(Inquiring&&) = delete;
-  ~Inquiring() { inquiring = false; }
+struct RunningTask {
+  RunningTask() { is_running_task = true; }
+  RunningTask(RunningTask&&) = delete;
+  ~RunningTask() { is_running_task = false; }
 };
 
 std::string Collect(Jvm jvm) {
@@ -77,7 +80,7 @@ Inspector& Inspector::Of(JavaVM& vm) {
 
 Inspector::Inspector(JavaVM& vm) : vm_(vm), identity_(ReadJvmIdentity(*NewEnv(vm))) { AllowDeepThreads(); }
 
-bool Inspector::IsInquiring() { return inquiring; }
+bool Inspector::IsRunningTask() { return is_running_task; }
 
 Report Inspector::BareReport(Command command, Trigger trigger) const {
   Report report;
@@ -102,8 +105,8 @@ std::shared_ptr<Abilities> Inspector::Survey() {
   return kept ? kept : surveyed;
 }
 
-void Inspector::Prepare() {
-  Survey()->walker.TagOldestThreads(AttachedJvm(vm_).jni);
+void Inspector::Prepare(bool for_stopping) {
+  if (for_stopping) Survey()->walker.TagOldestThreads(AttachedJvm(vm_).jni);
   SmallArray();
 }
 
@@ -119,14 +122,14 @@ jarray Inspector::SmallArray() {
   return small_array_;
 }
 
-Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellation) {
-  const Request& request = inquiry.query.request;
-  if (inquiry.subjects.empty()) Validate(request);  // Subjects take the place of class=.
+Answer Inspector::Run(const Task& task, const Cancellation& cancellation) {
+  const Request& request = task.request;
+  if (task.subjects.empty()) Validate(request);  // Subjects take the place of class=.
   Answer answer;
   Report& report = answer.report;
   if (request.command == Command::kHelp) {
     report.command = request.command;
-    report.trigger = inquiry.trigger;
+    report.trigger = task.trigger;
     report.help = HelpText();
     return answer;
   }
@@ -135,18 +138,17 @@ Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellati
                   SpecOf(request.command).name);
   }
   const std::lock_guard its_turn(turn());
-  const Inquiring mark;
+  const RunningTask mark;
   Budget budget(request, Container(), cancellation);
   budget.CheckCancelled();
   const Jvm jvm = AttachedJvm(vm_);
-  report = BareReport(request.command, inquiry.trigger);
+  report = BareReport(request.command, task.trigger);
   const bool counts = CountsHeap(request);
   const auto dump = [&] {
-    DumpThreads(jvm, static_cast<jthread>(inquiry.failing_thread), counts ? kShareOfThreads : 1, budget,
-                report);
+    DumpThreads(jvm, static_cast<jthread>(task.failing_thread), counts ? kShareOfThreads : 1, budget, report);
   };
-  const auto count = [&] { CountHeap(jvm, inquiry, budget, answer); };
-  if (inquiry.adds_threads) {
+  const auto count = [&] { CountHeap(jvm, task, budget, answer); };
+  if (task.adds_threads) {
     TryPart(report, "the thread dump is", dump);
     if (counts) TryPart(report, "the heap's figures are", count);
   } else if (counts) {
@@ -156,20 +158,22 @@ Answer Inspector::Inquire(const Inquiry& inquiry, const Cancellation& cancellati
   } else {
     report.message = Collect(jvm);
   }
-  StateCosts(budget, report);
+  FinishReport(budget, report);
   return answer;
 }
 
-void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answer) {
+void Inspector::CountHeap(Jvm jvm, Task task, Budget& budget, Answer& answer) {
   const std::shared_ptr<Abilities> abilities = Survey();
   const hotspot::Survey& survey = abilities->survey;
-  const Request& request = inquiry.query.request;
+  const Request& request = task.request;
   Report& report = answer.report;
   report.jvm.collector = NameOf(survey.collector);
   report.memory = MemoryOf(jvm, *abilities);
-  LimitRows(inquiry.query, budget);
+  task.main = identity_.main;
+  Accounting accounting(*abilities, task, report);
+  LimitRows(task, budget);
   const bool only_dumps = request.command == Command::kDump;
-  if (only_dumps && !inquiry.query.dump)
+  if (only_dumps && !task.dump)
     throw Failure(StatusCode::kBadRequest, "dump writes no report; send it to the agent");
   if (only_dumps && !abilities->Snapshots(request.engine)) {
     throw Failure(StatusCode::kUnavailable,
@@ -177,7 +181,7 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
                   "until it is written",
                   survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
   }
-  if (request.command == Command::kSites && !inquiry.query.tracking)
+  if (request.command == Command::kSites && !task.tracking)
     throw Failure(StatusCode::kBadRequest,
                   "sites needs allocations to be tracked; turn that on first with track:512k, and ask again "
                   "when the heap has grown");
@@ -188,41 +192,37 @@ void Inspector::CountHeap(Jvm jvm, Inquiry inquiry, Budget& budget, Answer& answ
                   survey.obstacle.empty() ? "" : ", and " + survey.obstacle);
   }
 
-  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
-  WalkSteps walks(jvm, *abilities, search, inquiry.trigger, budget);
-  std::optional<SnapshotSteps> snapshots;
-  if (abilities->Snapshots(request.engine)) {
-    // With biased locking and many frames, IterateThroughHeap costs less than any snapshot.
-    const FrameSearch::Cost cost = search.OfFollowing(snapshot::OptimisedAway::kLeave);
-    const bool pays = !request.shallow || cost.pause <= walks.ShallowPause(walks.MostLikelyObjects());
-    if (only_dumps || (pays && Guarded([&] { search.Require(cost); }).ok()))
-      snapshots.emplace(jvm, *abilities, search, budget);
-  } else if (request.engine == Engine::kSnapshot && !request.shallow) {
-    throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",
-                  survey.obstacle);
-  } else if (request.engine == Engine::kAuto && !request.shallow) {
-    report.warnings.push_back("the snapshot engine was not used: " + survey.obstacle);
+  if (!abilities->Snapshots(request.engine) && !request.shallow) {
+    if (request.engine == Engine::kSnapshot)
+      throw Failure(StatusCode::kUnavailable, "the snapshot engine cannot run here: {}; use engine:auto",
+                    survey.obstacle);
+    if (request.engine == Engine::kAuto)
+      report.warnings.push_back("the snapshot engine was not used: " + survey.obstacle);
   }
-  Planner(inquiry, snapshots ? &*snapshots : nullptr, &walks, budget, answer).Run();
+
+  JvmEngines engines(
+      jvm, *abilities, task, [this] { return SmallArray(); }, budget);
+  accounting.Run(task, engines, budget, answer);
 }
 
-bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
-                                    const std::function<void(Answer)>& finish) {
-  Inquiry limited = inquiry;
-  Request& request = limited.query.request;
+bool Inspector::RunWhileStopped(const Task& task, bool failing, const std::function<void(Answer)>& finish) {
+  Task limited = task;
+  Request& request = limited.request;
   const std::shared_ptr<Abilities> abilities = Survey();
   if (!abilities->Snapshots(request.engine)) return false;
-  const Inquiring mark;
+  const RunningTask mark;
   request.max_pause = kNoTimeLimit;
   Budget budget(request, Container(), stopping());
   const Jvm jvm = AttachedJvm(vm_);
   jvmtiEnv& env = abilities->walker.env();
-  Answer answer{BareReport(request.command, inquiry.trigger), {}, {}};
+  Answer answer{BareReport(request.command, task.trigger), {}, {}};
   Report& report = answer.report;
   const bool counts = CountsHeap(request);
   if (counts) report.jvm.collector = NameOf(abilities->survey.collector);
   report.memory = MemoryOf(jvm, *abilities);
 
+  limited.main = identity_.main;
+  Accounting accounting(*abilities, limited, report);
   // A walk must wait for the heap's lock, which threads that go on allocating would keep for one collection
   // after another.
   LocalFrame frame(jvm.jni);
@@ -231,8 +231,8 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
       jvm.jni, abilities->survey.jdk,
       abilities->survey.collector == hotspot::Collector::kZgc ? nullptr : small_array_.load());
   const Suspension suspension(jvm, frame);
-  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
-  const FrameSearch::Cost searching = search.OfFollowing(snapshot::OptimisedAway::kLeave);
+  FrameSearch search(jvm.jni, *abilities, budget);
+  const FrameSearch::Cost searching = search.OfSnapshot();
   if (!Guarded([&] { search.Require(searching); }).ok()) return false;
   jthread self = nullptr;
   if (failing) Check(env.GetCurrentThread(&self), "GetCurrentThread");
@@ -245,27 +245,26 @@ bool Inspector::InquireWhileStopped(const Inquiry& inquiry, bool failing,
   abilities->snapshotter->WhileStopped(handles, budget, [&](const snapshot::JobRunner& run) {
     // The application will allocate no more.
     const hotspot::Spaces& spaces = abilities->survey.plan->spaces;
-    for (const hotspot::Range& range :
-         spaces.is_stable_at_safepoint() ? spaces.Free() : std::vector<hotspot::Range>())
+    for (const Range& range : spaces.is_stable_at_safepoint() ? spaces.Free() : std::vector<Range>())
       hotspot::ReleasePages(range);
     ReturnFreedMemory();
     budget.SetJvmEnding();
     if (stacks)
       TryPart(report, "the thread dump is", [&] {
-        helper::Remains remains = run(
+        helper::Outcome outcome = run(
             snapshot::ThreadsJob(*stacks, stacks->AffordDepth(counts ? kShareOfThreads : 1, budget, report)));
-        ThrowIfFailed(remains.attempt.status);
-        report.threads = std::move(remains.threads);
+        ThrowIfFailed(outcome.attempt.status);
+        report.threads = std::move(outcome.threads);
       });
     if (counts)
       TryPart(report, "the heap's figures are", [&] {
         budget.AssessMemory();
-        LimitRows(limited.query, budget);
-        SnapshotSteps snapshots(run, *abilities, handles.size(), budget);
-        Planner(limited, &snapshots, nullptr, budget, answer).Run();
+        LimitRows(limited, budget);
+        JvmEngines engines(run, *abilities, handles.size(), budget);
+        accounting.Run(limited, engines, budget, answer);
       });
     budget.SpendPause(Since(stopped));
-    StateCosts(budget, report);
+    FinishReport(budget, report);
     finish(std::move(answer));
   });
   return true;
@@ -275,15 +274,16 @@ jobjectArray Inspector::InstancesOf(jclass type) {
   Request request;
   request.engine = Engine::kJvmti;
   const std::lock_guard its_turn(turn());
-  const Inquiring mark;
+  const RunningTask mark;
   Budget budget(request, Container(), stopping());
   budget.CheckCancelled();
   const Jvm jvm = AttachedJvm(vm_);
   const std::shared_ptr<Abilities> abilities = Survey();
-  FrameSearch search(jvm, *abilities, budget, [this] { return SmallArray(); });
-  search.Require(search.OfFollowing(snapshot::OptimisedAway::kRebuild));
-  search.RequireHeapToRebuild();
-  return LiveInstances(jvm, type, budget);
+  FrameSearch search(jvm.jni, *abilities, budget);
+  search.Require(search.OfWalk());
+  return LiveInstances(jvm, type, budget,
+                       GuardAgainstRebuilding(
+                           jvm, *abilities, search, [this] { return SmallArray(); }, false, budget));
 }
 
 }  // namespace heapcensus

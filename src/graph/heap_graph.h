@@ -11,6 +11,21 @@
 
 namespace heapcensus {
 
+struct Tally {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  void Add(std::uint64_t object_bytes) {
+    ++count;
+    bytes += object_bytes;
+  }
+
+  void operator+=(const Tally& other) {
+    count += other.count;
+    bytes += other.bytes;
+  }
+};
+
 /// An object. Nodes lie below the heap's NodeLimit and need not be dense.
 using Node = std::uint64_t;
 inline constexpr Node kNoNode = std::numeric_limits<Node>::max();
@@ -32,7 +47,15 @@ struct Edge {
   std::uint32_t field = 0;  ///< Means something only to the heap's FieldName. A stack's grow outwards.
 };
 
-enum class RootKind : std::uint8_t { kThread, kJniGlobal, kBootLoader, kMonitor, kJvm };
+enum class RootKind : std::uint8_t {
+  kThread,
+  kJniGlobal,
+  kBootLoader,
+  kMonitor,
+  kJvm,
+  kNone,     ///< In a dump: no root reaches the object, and it is taken for live all the same.
+  kMissing,  ///< The same in a dump that is cut short.
+};
 
 struct Root {
   Node node = 0;
@@ -45,8 +68,28 @@ struct ClassInfo {
   Node loader_node = kNoNode;    ///< Tells apart loaders with the same label.
   Node loader_object = kNoNode;  ///< The loader in the graph, where it is known.
   bool of_jdk_loader =
-      true;  ///< Its loader is one of the three that the JDK makes, which are never unloaded.
+      true;                  ///< Its loader is one of the three that the JDK makes, which are never unloaded.
+  bool is_abstract = false;  ///< Or an interface. A heap dump tells neither.
+  std::uint64_t key = 0;     ///< Any number but 0 that tells classes apart.
+  std::vector<std::uint64_t> supertypes = {};  ///< The keys of its superclass, and of its own interfaces.
 };
+
+/// What a heap can tell beyond its classes, sizes and references.
+struct Capabilities {
+  bool values = false;         ///< Of primitive fields, and the contents of arrays.
+  bool addresses = false;      ///< With them, how objects are laid out, and every element of an array.
+  bool frames = false;         ///< The stack traces of threads.
+  bool malloc_blocks = false;  ///< Those of the process, as they were at the same moment.
+
+  bool identifiers = false;  ///< Addresses that stay valid, so that a later question can name them.
+
+  bool Cover(Capabilities needs) const {
+    return (values || !needs.values) && (addresses || !needs.addresses) && (frames || !needs.frames) &&
+           (malloc_blocks || !needs.malloc_blocks);
+  }
+};
+
+inline constexpr Capabilities kAllCapabilities{true, true, true};
 
 class SideEdges;
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "base/mapped_memory.h"
@@ -38,6 +39,8 @@ class NodeSet {
     return (__atomic_load_n(&words_[bit / 64], __ATOMIC_ACQUIRE) >> (bit % 64) & 1) != 0;
   }
 
+  void Prefetch(Node node) const { __builtin_prefetch(&words_[(node >> spare_bits_) / 64]); }
+
   /// True if `node` is new.
   bool Insert(Node node) {
     const Node bit = node >> spare_bits_;
@@ -50,7 +53,11 @@ class NodeSet {
     return true;
   }
 
-  /// The same for several threads, of which exactly one gets true.
+  void Erase(Node node) {
+    words_[(node >> spare_bits_) / 64] &= ~(std::uint64_t{1} << ((node >> spare_bits_) % 64));
+  }
+
+  /// Insert for several threads, of which exactly one gets true.
   bool InsertAtomically(Node node) {
     if (Contains(node)) return false;
     const Node bit = node >> spare_bits_;
@@ -59,6 +66,28 @@ class NodeSet {
       page.store(Page::kUsed, std::memory_order_relaxed);
     const std::uint64_t mask = std::uint64_t{1} << (bit % 64);
     return (std::atomic_ref(words_[bit / 64]).fetch_or(mask) & mask) == 0;
+  }
+
+  /// The first member from `node` on, or kNoNode. Not for a set with spare bits.
+  Node Next(Node node) const {
+    for (std::size_t word = node / 64; word / kPageWords < pages(); node = ++word * 64) {
+      if (used_pages_[word / kPageWords] != Page::kUsed) {
+        word |= kPageWords - 1;
+      } else if (const std::uint64_t bits = words_[word] >> (node % 64); bits != 0) {
+        return node + static_cast<unsigned>(std::countr_zero(bits));
+      }
+    }
+    return kNoNode;
+  }
+
+  /// For storing a set, and for filling an empty one of the same size from that.
+  std::span<const std::uint64_t> words() const { return {words_.begin(), words_.size()}; }
+  void Assign(std::span<const std::uint64_t> words) {
+    for (std::size_t index = 0; index < std::min(words.size(), words_.size()); ++index) {
+      if (words[index] == 0) continue;
+      words_[index] = words[index];
+      used_pages_[index / kPageWords] = Page::kUsed;
+    }
   }
 
   std::size_t pages() const { return used_pages_.size(); }

@@ -18,6 +18,9 @@ struct ObjectModel {
   bool fills_holes = false;  ///< Fields go into the gaps among those of superclasses, as they do from JDK 15.
   bool offers_compact_headers = false;  ///< The JVM has a switch for them, which is off.
   bool offers_narrow_references = false;
+  std::uint64_t region_bytes = 0;  ///< 0 unless the heap is known to be in regions.
+  double shares_regions_up_to =
+      0.5;  ///< An object of more than this part of a region has whole ones to itself.
 
   std::uint64_t Aligned(std::uint64_t bytes) const { return (bytes + alignment - 1) / alignment * alignment; }
   unsigned WidthOf(ValueType type) const {

@@ -13,10 +13,21 @@ void Keys(auto& a, SubjectFinding& finding) {
   a("path", finding.path);
 }
 
+void Keys(auto& a, WrittenDump& dump) {
+  a("bytes", dump.bytes);
+  a("arrays_cut", dump.arrays_cut);
+}
+
 namespace helper {
+
+void Keys(auto& a, SentAccount& account) {
+  a("process", account.process);
+  a("note", account.note);
+}
+
 namespace {
 
-constexpr std::string_view kKinds = "FRTPSE";
+constexpr std::string_view kKinds = "FRTAPSE";
 
 void FindingsKeys(auto& a, auto& findings) {
   a("warnings", findings.warnings);
@@ -25,7 +36,8 @@ void FindingsKeys(auto& a, auto& findings) {
   a("rows_cut", findings.rows_cut);
   a("subjects", findings.subjects);
   a("threads", findings.threads);
-  a("dump_bytes", findings.dump_bytes);
+  a("dump", findings.dump);
+  a("file_holders", findings.file_holders);
 }
 
 template <class Row>
@@ -54,6 +66,12 @@ Findings DecodeFindings(std::string_view body) {
 
 std::vector<ClassRow> DecodeRows(std::string_view body) { return DecodeList<ClassRow>(body); }
 std::vector<ThreadRow> DecodeThreads(std::string_view body) { return DecodeList<ThreadRow>(body); }
+
+SentAccount DecodeAccount(std::string_view body) {
+  SentAccount account;
+  JsonReader::Read("account", ParseJson(body), account);
+  return account;
+}
 
 Status DecodeEnd(std::string_view body) {
   const std::optional<std::uint64_t> code = LeadingNumber(body);
@@ -90,6 +108,11 @@ void Outbox::Send(const Findings& findings) {
 void Outbox::Send(const std::vector<ThreadRow>& threads) {
   const std::lock_guard lock(mutex_);
   Write(MessageKind::kThreads, JsonLine(JsonWriter::Value(threads)));
+}
+
+void Outbox::Send(const SentAccount& account) {
+  const std::lock_guard lock(mutex_);
+  Write(MessageKind::kAccount, JsonLine(JsonWriter::Value(account)));
 }
 
 void Outbox::SendPeak(std::uint64_t bytes) {

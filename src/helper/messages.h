@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "findings/findings.h"
+#include "steps/findings.h"
 
 // What the helper tells the JVM's process: one line for each message, which starts with its kind. Any other
 // line is a diagnostic, for standard error. The JVM's process keeps the last message of each kind, and
@@ -16,6 +16,7 @@ enum class MessageKind : char {
   kFindings = 'F',  ///< JSON, without `all_rows`.
   kRows = 'R',      ///< JSON: `all_rows`, whenever they change.
   kThreads = 'T',   ///< JSON.
+  kAccount = 'A',   ///< JSON: the process's memory, and a note on malloc.
   kPeak = 'P',      ///< The helper's memory in bytes.
   kStuck = 'S',     ///< The address of a lock that it can never get, or 0 for any other wait. It then exits.
   kEnd = 'E',       ///< A StatusCode, a space and a message. It then exits.
@@ -26,6 +27,12 @@ struct Message {
   std::string_view body;
 };
 
+/// The helper's account of the process.
+struct SentAccount {
+  ProcessMemory process;
+  std::string note;
+};
+
 /// Nothing for a diagnostic.
 std::optional<Message> ParseMessage(std::string_view line);
 
@@ -33,6 +40,7 @@ std::optional<Message> ParseMessage(std::string_view line);
 Findings DecodeFindings(std::string_view body);
 std::vector<ClassRow> DecodeRows(std::string_view body);
 std::vector<ThreadRow> DecodeThreads(std::string_view body);
+SentAccount DecodeAccount(std::string_view body);
 Status DecodeEnd(std::string_view body);
 
 std::string EncodeFindings(const Findings& findings);
@@ -44,6 +52,7 @@ class Outbox {
 
   void Send(const Findings& findings);
   void Send(const std::vector<ThreadRow>& threads);
+  void Send(const SentAccount& account);
   void SendPeak(std::uint64_t bytes);
   [[noreturn]] void End(const Status& status);
   /// Allocates nothing and takes no lock.

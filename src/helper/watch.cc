@@ -5,8 +5,10 @@
 
 #include <array>
 #include <cerrno>
+#include <deque>
 #include <map>
 
+#include "base/address.h"
 #include "base/failure.h"
 #include "base/line_reader.h"
 #include "base/text.h"
@@ -44,8 +46,8 @@ class Watcher {
   Watcher(Process& helper, Budget& budget)
       : helper_(helper), budget_(budget), hang_(helper.pid()), memory_(helper.pid(), budget) {}
 
-  Remains Run() {
-    remains_.attempt.status = Guarded([&] {
+  Outcome Run() {
+    outcome_.attempt.status = Guarded([&] {
       while (!ending_) Step();
       ThrowIfFailed(*ending_);
     });
@@ -53,8 +55,8 @@ class Watcher {
     for (const std::string& line : diagnostics_) Diagnose(line);
     // A fault may have cut the last message short; the status then tells of the fault.
     const Status decoded = Guarded([&] { Decode(); });
-    if (remains_.attempt.status.ok()) remains_.attempt.status = decoded;
-    return std::move(remains_);
+    if (outcome_.attempt.status.ok()) outcome_.attempt.status = decoded;
+    return std::move(outcome_);
   }
 
  private:
@@ -67,12 +69,24 @@ class Watcher {
     }
     if (ending_) return;
     budget_.CheckTime();
-    budget_.CheckHeadroom();
+    CheckHeadroom();
     budget_.CheckMemory(memory_.bytes() + 2 * KeptBytes());
   }
 
+  /// The application goes on copying pages until a killed helper has given them up. So what has gone in the
+  /// last moments is expected to go once more.
+  void CheckHeadroom() {
+    constexpr Millis kTimeToEnd{50};
+    while (!headrooms_.empty() && Since(headrooms_.front().first) > kTimeToEnd && headrooms_.size() > 2)
+      headrooms_.pop_front();
+    const std::uint64_t fall =
+        headrooms_.empty() ? 0 : Minus(headrooms_.front().second, headrooms_.back().second);
+    if (const std::optional<std::uint64_t> now = budget_.CheckHeadroom(fall))
+      headrooms_.emplace_back(Clock::now(), *now);
+  }
+
   [[noreturn]] void GiveUpAsStuck(std::uintptr_t lock) {
-    remains_.stuck_on = lock;
+    outcome_.stuck_on = lock;
     throw Failure(StatusCode::kInternal, "the helper process hung");
   }
 
@@ -117,14 +131,16 @@ class Watcher {
   void Decode() {
     budget_.NoteMemory(KeptBytes() * kAnswerBytesPerJsonByte);
     const auto body = [&](MessageKind kind) { return std::string_view(kept_.at(kind)).substr(2); };
-    if (kept_.contains(MessageKind::kThreads)) remains_.threads = DecodeThreads(body(MessageKind::kThreads));
+    if (kept_.contains(MessageKind::kThreads)) outcome_.threads = DecodeThreads(body(MessageKind::kThreads));
+    if (kept_.contains(MessageKind::kAccount)) outcome_.account = DecodeAccount(body(MessageKind::kAccount));
     if (!kept_.contains(MessageKind::kFindings)) return;
-    Findings& findings = remains_.attempt.findings.emplace(DecodeFindings(body(MessageKind::kFindings)));
+    Findings& findings = outcome_.attempt.findings.emplace(DecodeFindings(body(MessageKind::kFindings)));
     if (kept_.contains(MessageKind::kRows)) findings.all_rows = DecodeRows(body(MessageKind::kRows));
   }
 
   Process& helper_;
   Budget& budget_;
+  std::deque<std::pair<Clock::time_point, std::uint64_t>> headrooms_;
   HangDetector hang_;
   MemorySampler memory_;
   const std::uint64_t most_kept_bytes_ = budget_.answer_room_bytes() / kAnswerBytesPerJsonByte;
@@ -132,11 +148,11 @@ class Watcher {
   std::map<MessageKind, std::string> kept_;
   std::vector<std::string> diagnostics_;
   std::optional<Status> ending_;
-  Remains remains_;
+  Outcome outcome_;
 };
 
 }  // namespace
 
-Remains Watch(Process& helper, Budget& budget) { return Watcher(helper, budget).Run(); }
+Outcome Watch(Process& helper, Budget& budget) { return Watcher(helper, budget).Run(); }
 
 }  // namespace heapcensus::helper

@@ -8,22 +8,24 @@
 
 namespace heapcensus::hotspot {
 
-/// Reads the stack traces of threads from their frames, with the methods that were inlined. For the helper
-/// only.
+/// The frames of platform and virtual threads, and their stack traces. For the helper only.
 class Backtraces {
  public:
   Backtraces(const HeapReader& heap, const StackReader& stacks);
 
-  /// Of a platform or virtual thread, innermost first. It ends early at a frame that it does not know.
+  /// Visits the frames on the stack of one of the JVM's threads, innermost first. `is_virtual` is true for
+  /// those of the virtual thread that it carries. Returns false if it met a frame that it does not know.
+  bool ForEachOnStack(Address thread, const std::function<void(const Frame&, bool is_virtual)>& visit) const;
+
+  /// Innermost first, with the methods that were inlined. It ends early at a frame that it does not know.
   std::vector<StackFrame> Of(Node thread) const;
 
  private:
-  void AddInterpreted(Address frame_pointer, std::vector<StackFrame>& trace) const;
-  void AddCompiled(Address blob, Address pc, std::vector<StackFrame>& trace) const;
-  void AddChunk(const HeapReader::Object& chunk, std::vector<StackFrame>& trace) const;
+  void Describe(const Frame& frame, std::vector<StackFrame>& trace) const;
 
   const HeapReader& heap_;
   const Frames& frames_;
+  Address mounting_code_;
   std::unordered_map<Node, Address> running_;  // The JVM's record of each thread that has a stack.
 };
 

@@ -38,8 +38,7 @@ ClassShapes::ClassShapes(const ObjectLayout& layout, const Metadata& metadata)
     : layout_(layout),
       metadata_(metadata),
       klasses_(metadata.AllKlasses().size() + kMostDormantClasses),
-      slots_(std::bit_ceil(2 * klasses_.size())),
-      slot_shift_(64 - static_cast<unsigned>(std::countr_zero(slots_.size()))) {}
+      slots_(3 * klasses_.size()) {}
 
 ClassId ClassShapes::Number(Address klass) {
   const std::lock_guard lock(adding_);
@@ -50,20 +49,17 @@ ClassId ClassShapes::Number(Address klass) {
   return count_++;
 }
 
-std::size_t ClassShapes::SlotFor(std::uint64_t key) {
-  std::size_t slot = SlotIndex(key);
-  while (ShapeIn(slot) != nullptr && ShapeIn(slot)->key != key) slot = (slot + 1) & (slots_.size() - 1);
-  return slot;
-}
-
 const ClassShape& ClassShapes::Search(std::uint64_t key) {
-  if (const ClassShape* shape = ShapeIn(SlotFor(key)); shape != nullptr && shape->key == key) return *shape;
+  const auto ends = [&](const ClassShape*& slot) {
+    return ShapeIn(slot) == nullptr || ShapeIn(slot)->key == key;
+  };
+  if (const ClassShape* shape = ShapeIn(slots_.Probe(key, ends)); shape != nullptr && shape->key == key)
+    return *shape;
   const std::lock_guard lock(adding_);
-  const std::size_t slot = SlotFor(key);
+  const ClassShape*& slot = slots_.Probe(key, ends);
   if (ShapeIn(slot) == nullptr) {
-    shapes_.push_back(Build(layout_.klass_base + (key << layout_.klass_shift)));
-    shapes_.back().key = key;
-    std::atomic_ref(slots_[slot]).store(&shapes_.back(), std::memory_order_release);
+    shapes_.emplace_back(Build(layout_.klass_base + (key << layout_.klass_shift))).key = key;
+    std::atomic_ref(slot).store(&shapes_.back(), std::memory_order_release);
   }
   return *ShapeIn(slot);
 }

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/mapped_memory.h"
+#include "base/flat_table.h"
 #include "graph/heap_graph.h"
 #include "hotspot/metadata.h"
 
@@ -48,7 +48,7 @@ class ClassShapes {
   ClassShapes(const ObjectLayout& layout, const Metadata& metadata);
 
   const ClassShape& ForKey(std::uint64_t key) {
-    const ClassShape* shape = ShapeIn(SlotIndex(key));
+    const ClassShape* shape = ShapeIn(slots_.Home(key));
     return shape != nullptr && shape->key == key ? *shape : Search(key);
   }
   ClassId Number(Address klass);
@@ -56,12 +56,9 @@ class ClassShapes {
   Address Klass(ClassId id) const { return klasses_[id]; }
 
  private:
-  std::size_t SlotIndex(std::uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> slot_shift_; }
-  const ClassShape* ShapeIn(std::size_t slot) {
-    return std::atomic_ref(slots_[slot]).load(std::memory_order_acquire);
+  static const ClassShape* ShapeIn(const ClassShape*& slot) {
+    return std::atomic_ref(slot).load(std::memory_order_acquire);
   }
-  /// The one with that key, or else the free one where it belongs.
-  std::size_t SlotFor(std::uint64_t key);
   const ClassShape& Search(std::uint64_t key);
   ClassShape Build(Address klass);
   void FindReferences(Address klass, ClassShape& shape) const;
@@ -70,8 +67,7 @@ class ClassShapes {
   const ObjectLayout& layout_;
   const Metadata& metadata_;
   MappedVector<Address> klasses_;
-  MappedVector<const ClassShape*> slots_;
-  unsigned slot_shift_;
+  FlatTable<const ClassShape*> slots_;
   std::atomic<ClassId> count_ = 0;
   std::recursive_mutex adding_;
   std::deque<ClassShape> shapes_;

@@ -14,6 +14,7 @@ CodeCache::CodeCache(const VmStructs& vm)
       maps_(vm.Get({"CodeBlob::_oop_maps"})),
       method_(vm.Get({"nmethod::_method", "CompiledMethod::_method"})),
       original_pc_(vm.Get({"nmethod::_orig_pc_offset"})),
+      constants_(vm.Get({"nmethod::_oops_offset", "CodeBlob::_data_offset"})),
       code_begin_(vm.Find({"CodeBlob::_code_begin"})),
       code_offset_(code_begin_ ? 0 : vm.Get({"CodeBlob::_code_offset"})),
       tables_(vm.Find({"nmethod::_immutable_data"})),
@@ -55,15 +56,7 @@ CodeCache::CodeCache(const VmStructs& vm)
         {memory + low, memory + vm.Get({"VirtualSpace::_high"}), heap + vm.Get({"CodeHeap::_segmap"}) + low,
          static_cast<std::uint32_t>(CheckedLoad(heap + vm.Get({"CodeHeap::_log2_segment_size"})))});
   };
-  if (const auto only = vm.Find({"CodeCache::_heap"})) {
-    add(CheckedLoad(*only));
-  } else {
-    const Address list = CheckedLoad(vm.Get({"CodeCache::_heaps"}));
-    const auto count = static_cast<std::uint32_t>(
-        CheckedLoad(list + vm.Get({"GrowableArrayBase::_len", "GenericGrowableArray::_len"})));
-    for (Address i = 0; i < count; ++i)
-      add(CheckedLoad(CheckedLoad(list + vm.Get({"GrowableArray<int>::_data"})) + i * kWord));
-  }
+  for (const Address heap : CodeHeaps(vm)) add(heap);
   const Address interpreter = BlobAt(interpreter_.begin);
   if (interpreter == 0 ||
       CheckedLoad(Load(interpreter + name_)) != Load(reinterpret_cast<Address>("Interpre"))) {
@@ -151,9 +144,10 @@ Address CodeCache::FindPoint(Address blob, Address pc) const {
   return 0;
 }
 
-bool CodeCache::HasOptimisedAwayObjects(Address blob, Address pc) const {
-  const Address point = FindPoint(blob, pc);
-  return point != 0 && Load<std::int32_t>(point + point_objects_) != 0;
+Address CodeCache::OptimisedAwayObjects(Address blob, Address pc) const {
+  const Address point = blob != 0 && IsJavaMethod(blob) ? FindPoint(blob, pc) : 0;
+  const Address offset = point == 0 ? 0 : Load<std::uint32_t>(point + point_objects_);
+  return offset == 0 ? 0 : scopes_.In(blob) + offset;
 }
 
 Address CodeCache::TablePlace::In(Address blob) const {
@@ -176,6 +170,16 @@ std::vector<std::pair<Address, std::int64_t>> CodeCache::Scopes(Address blob, Ad
   // The outermost is known, which proves the reading of the tables.
   if (scopes.empty() || Load(scopes.back().first) != Load(MethodId(blob))) return {{MethodId(blob), 0}};
   return scopes;
+}
+
+std::vector<Address> CodeHeaps(const VmStructs& vm) {
+  if (const auto only = vm.Find({"CodeCache::_heap"})) return {CheckedLoad(*only)};
+  const Address list = CheckedLoad(vm.Get({"CodeCache::_heaps"}));
+  std::vector<Address> heaps(static_cast<std::uint32_t>(
+      CheckedLoad(list + vm.Get({"GrowableArrayBase::_len", "GenericGrowableArray::_len"}))));
+  for (Address i = 0; i < heaps.size(); ++i)
+    heaps[i] = CheckedLoad(CheckedLoad(list + vm.Get({"GrowableArray<int>::_data"})) + i * kWord);
+  return heaps;
 }
 
 }  // namespace heapcensus::hotspot

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +33,8 @@ class CodeCache {
   /// A compiled Java method, and no wrapper of a native one.
   bool IsJavaMethod(Address blob) const { return Name(blob) == "nmethod"; }
   bool IsNativeMethod(Address blob) const { return Name(blob) == "native nmethod"; }
+  /// Where a foreign function calls Java.
+  bool IsUpcall(Address blob) const { return Name(blob).starts_with("upcall_stub"); }
   /// Stands for a jmethodID: the address of a pointer to the method.
   Address MethodId(Address blob) const { return blob + method_; }
   std::int64_t FrameBytes(Address blob) const {
@@ -42,8 +45,18 @@ class CodeCache {
 
   /// False if there is no map for `pc`.
   bool ReadOopMap(Address blob, Address pc, std::vector<OopMapEntry>& entries) const;
-  /// Whether the compiler has replaced an object by its fields at that point of a Java method.
-  bool HasOptimisedAwayObjects(Address blob, Address pc) const;
+  /// Where the value with that `place` lies, given a frame's stack pointer and saved registers.
+  Address SlotOf(std::uint32_t place, Address sp, std::span<const Address> saved_registers) const {
+    return place >= first_stack_place_ ? sp + Address{place - first_stack_place_} * 4
+                                       : saved_registers[place];
+  }
+  /// The description of the objects that the compiler has replaced by their fields at that point. 0 if there
+  /// are none, and for any `blob` but a Java method's.
+  Address OptimisedAwayObjects(Address blob, Address pc) const;
+  /// Where a method keeps the object with that number, from 1, that its code refers to.
+  Address ConstantSlot(Address blob, std::uint32_t number) const {
+    return blob + Load<std::uint32_t>(blob + constants_) + (number - 1) * kWord;
+  }
 
   /// The methods that run at that point, the innermost of those inlined first: what stands for each one's
   /// jmethodID, and its bytecode, which is negative for a native method.
@@ -81,6 +94,7 @@ class CodeCache {
   Address maps_;
   Address method_;
   Address original_pc_;
+  Address constants_;
   std::optional<Address> code_begin_;
   Address code_offset_;
   std::optional<Address> tables_;
@@ -109,5 +123,8 @@ class CodeCache {
   unsigned type_bits_;
   std::array<std::uint32_t, 4> types_;  // Wide, narrow, saved register, derived.
 };
+
+/// The JVM's records of the parts of its code cache.
+std::vector<Address> CodeHeaps(const VmStructs& vm);
 
 }  // namespace heapcensus::hotspot

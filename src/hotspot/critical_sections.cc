@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <thread>
 
+#include "hotspot/java_threads.h"
+
 namespace heapcensus::hotspot {
 namespace {
 
@@ -60,13 +62,8 @@ bool CriticalSections::StayClosed(std::span<const jobject> threads, Millis time)
 }
 
 std::vector<Address> CriticalSections::RecordsOf(std::span<const jobject> threads) const {
-  jfieldID field = jni_.GetFieldID(jni_.GetObjectClass(threads.front()), "eetop", "J");
-  if (field == nullptr) {
-    jni_.ExceptionClear();
-    Mismatch("its Thread objects do not lead to its records of threads");
-  }
   std::vector<Address> records;
-  for (jobject thread : threads) records.push_back(static_cast<Address>(jni_.GetLongField(thread, field)));
+  for (jobject thread : threads) records.push_back(RecordOfThread(jni_, thread));
   return records;
 }
 

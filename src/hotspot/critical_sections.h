@@ -21,9 +21,6 @@ class CriticalSections {
   /// may use it.
   CriticalSections(JNIEnv& jni, std::span<const jobject> threads, jarray array);
 
-  /// False for a collector that pins the arrays instead.
-  bool hold_back_collections() const { return depth_in_thread_.has_value(); }
-
   /// Looks at the threads again and again for that long. False as soon as one is in a section.
   bool StayClosed(std::span<const jobject> threads, Millis time) const;
 
@@ -31,8 +28,8 @@ class CriticalSections {
   std::vector<Address> RecordsOf(std::span<const jobject> threads) const;
 
   JNIEnv& jni_;
-  CheckedReader reader_;  // A thread may end at any time.
-  std::optional<Address> depth_in_thread_;
+  CheckedReader reader_;                    // A thread may end at any time.
+  std::optional<Address> depth_in_thread_;  // Absent for a collector that pins the arrays instead.
 };
 
 }  // namespace heapcensus::hotspot

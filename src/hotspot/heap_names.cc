@@ -16,6 +16,9 @@ Node HeapReader::ClassObject(ClassId id) const {
 ClassInfo HeapReader::Describe(ClassId id) const {
   const Address klass = tables_->shapes.Klass(id);
   ClassInfo info{metadata().JavaName(klass), std::string(kBootLoaderLabel), kNoNode};
+  info.key = klass;
+  info.supertypes = metadata().Supertypes(klass);
+  info.is_abstract = metadata().IsAbstract(klass);
   const Address loader = metadata().Loader(metadata().LoaderData(klass));
   if (loader == 0) return info;
 

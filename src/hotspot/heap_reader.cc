@@ -61,11 +61,9 @@ void HeapReader::ThrowStray(Address address) {
   throw std::runtime_error(fmt::format("a reference leads to {:#x}, outside the heap", address));
 }
 
-/// 0 for a primitive type, for a class that is archived but not loaded, and for a redefinition's scratch
-/// copy.
 Address HeapReader::LoadedKlass(Address mirror) const {
   const Address klass = Load(mirror + layout_.mirror_klass);
-  const Address its_mirror = klass == 0 ? 0 : metadata().Mirror(klass);
+  const Address its_mirror = klass == 0 || !metadata().IsLoaded(klass) ? 0 : metadata().Mirror(klass);
   return its_mirror != 0 && NodeAt(its_mirror) == NodeAt(mirror) ? klass : 0;
 }
 
@@ -73,7 +71,7 @@ std::uint64_t HeapReader::SpecialBytes(Address address, const ClassShape& shape)
   if (shape.kind == Kind::kMirror) {
     // A class without instances is known from here on, and counts 0.
     if (const Address klass = LoadedKlass(address); klass != 0) tables_->shapes.Number(klass);
-    return Load<std::uint32_t>(address + layout_.mirror_words) * kWord;
+    return MirrorBytes(address);
   }
   if (shape.kind != Kind::kStackChunk) return shape.fixed_bytes;
   // The frames, then a bitmap with a bit for each place where a reference could lie.

@@ -12,13 +12,14 @@
 
 namespace heapcensus::hotspot {
 
-/// A root as FollowReferences reported it.
+/// A root, with the size that the JVM gives for it.
 struct ReportedRoot {
   Address address = 0;
   std::uint64_t bytes = 0;
   Address thread = 0;  ///< The thread whose stack holds it; 0 for other roots.
   RootKind kind = RootKind::kJvm;
   Address method_id = 0;  ///< Of the frame that holds it, where that is known.
+  Address slot = 0;       ///< Where it lies, if FollowReferences did not report it.
 };
 
 /// The HeapGraph of the snapshot engine: it answers from the forked copy of the JVM's memory, and stores
@@ -54,6 +55,10 @@ class HeapReader {
   const Metadata& metadata() const { return tables_->metadata; }
   Address Klass(const Object& object) const { return tables_->shapes.Klass(object.class_id); }
   ClassId Number(Address klass) const { return tables_->shapes.Number(klass); }
+  /// The class that a Class object stands for. 0 for a primitive type, for a class that is archived but not
+  /// loaded, and for an earlier version of a redefined class.
+  Address LoadedKlass(Address mirror) const;
+  const ObjectLayout& layout() const { return layout_; }
   /// Trusts nothing about the header.
   Address KlassInHeader(Address address) const { return KlassInHeader(layout_, address); }
   /// Where an instance field of that name lies in the object, whichever of its classes declares it; else 0.
@@ -112,6 +117,13 @@ class HeapReader {
     return object;
   }
 
+  /// For an object that may be dead: a Class object's own class may be gone.
+  Object ReadDeadStretch(Address address) const {
+    const ClassShape& shape = tables_->shapes.ForKey(ClassKey(layout_, address));
+    return shape.kind != Kind::kMirror ? Read(NodeAt(address))
+                                       : Object{address, &shape, shape.id, 0, MirrorBytes(address)};
+  }
+
   template <class OnEdge>
   std::uint32_t ForEachEdge(const Object& object, std::uint32_t from, OnEdge&& on_edge) const {
     const auto follow = [&](Address slot, Edge edge) {
@@ -160,9 +172,12 @@ class HeapReader {
   Address Forwardee(Address address) const;
   [[noreturn]] static void ThrowStray(Address address);
 
+  std::uint64_t MirrorBytes(Address address) const {
+    return Load<std::uint32_t>(address + layout_.mirror_words) * kWord;
+  }
   std::uint64_t SpecialBytes(Address address, const ClassShape& shape) const;
   std::vector<std::pair<Node, Edge>> SpecialEdges(Address address, const ClassShape& shape) const;
-  Address LoadedKlass(Address mirror) const;
+
   Address LoaderDataOf(Address loader) const;
   std::string ReadName(Address slot) const;
 

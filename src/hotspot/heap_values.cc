@@ -32,6 +32,8 @@ ClassLayout HeapReader::LayoutOf(ClassId id) const {
 }
 
 Node HeapReader::ReferenceIn(Node node, std::uint32_t key) const {
+  // So that the ring has the object, should this fault.
+  if (ring_->last() != AddressOf(node)) Read(node);
   const Address target = references().InField(AddressOf(node) + key);
   return target == 0 ? kNoNode : NodeAt(target);
 }

@@ -1,9 +1,23 @@
 #include "hotspot/java_threads.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 namespace heapcensus::hotspot {
+
+Address RecordOfThread(JNIEnv& jni, jobject thread) {
+  // Not a static that is initialised under a lock, since the JVM may suspend a thread in any call.
+  static std::atomic<jfieldID> field = nullptr;
+  if (field == nullptr) {
+    jclass type = jni.GetObjectClass(thread);
+    field = jni.GetFieldID(type, "eetop", "J");
+    jni.ExceptionClear();
+    jni.DeleteLocalRef(type);
+  }
+  if (field == nullptr) Mismatch("its Thread objects do not lead to its records of threads");
+  return static_cast<Address>(jni.GetLongField(thread, field));
+}
 
 JavaThreads::JavaThreads(const VmStructs& vm)
     : linked_(vm.Find({"JavaThread::_next"}).has_value()),

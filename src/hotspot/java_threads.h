@@ -7,6 +7,9 @@
 
 namespace heapcensus::hotspot {
 
+/// The JVM's record of a platform thread; 0 unless it runs. Throws a Failure on another JVM.
+Address RecordOfThread(JNIEnv& jni, jobject thread);
+
 /// The JVM's own records of its threads. Use it at a safepoint, or in the helper.
 class JavaThreads {
  public:

@@ -57,6 +57,13 @@ ObjectLayout ReadObjectLayout(const VmStructs& vm) {
       vm.Jdk() >= 25 && !layout.compact_headers,
       !layout.references.narrow && !vm.IsOn("UseZGC") && layout.heap.bytes() < kMostNarrowHeapBytes};
 
+  if (vm.IsOn("UseG1GC") || vm.IsOn("UseShenandoahGC")) {
+    const auto size = vm.IsOn("UseG1GC") ? vm.Find({"G1HeapRegion::GrainBytes", "HeapRegion::GrainBytes"})
+                                         : vm.Find({"ShenandoahHeapRegion::RegionSizeBytes"});
+    layout.model.region_bytes = size ? Load(*size) : 0;
+    layout.model.shares_regions_up_to = vm.IsOn("UseG1GC") ? 0.5 : 1;
+  }
+
   layout.mirror_klass = LoadUnsigned(vm.Get({"java_lang_Class::_klass_offset"}));
   layout.mirror_words = LoadUnsigned(vm.Get({"java_lang_Class::_oop_size_offset"}));
   layout.mirror_static_references = LoadUnsigned(vm.Get({"java_lang_Class::_static_oop_field_count_offset"}));
@@ -69,6 +76,8 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.layout_helper = vm.Get({"Klass::_layout_helper"});
   layout.name = vm.Get({"Klass::_name"});
   layout.super = vm.Get({"Klass::_super"});
+  layout.interfaces = vm.Get({"InstanceKlass::_local_interfaces"});
+  layout.access_flags = vm.Get({"Klass::_access_flags", "InstanceKlass::_access_flags"});
   layout.topmost_super = vm.Get({"Klass::_primary_supers[0]"});
   layout.mirror = vm.Get({"Klass::_java_mirror"});
   layout.loader_data = vm.Get({"Klass::_class_loader_data", "InstanceKlass::_class_loader_data"});
@@ -95,9 +104,12 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
   layout.first_loader_data = vm.Get({"ClassLoaderDataGraph::_head"});
   layout.next_loader_data = vm.Get({"ClassLoaderData::_next"});
 
+  layout.methods = vm.Get({"InstanceKlass::_methods"});
+  layout.method_code = vm.Get({"Method::_code"});
   layout.method_body = vm.Get({"Method::_constMethod"});
   layout.method_constants = vm.Get({"ConstMethod::_constants"});
   layout.method_name = vm.Get({"ConstMethod::_name_index"});
+  layout.method_signature = vm.Get({"ConstMethod::_signature_index"});
   layout.constants_holder = vm.Get({"ConstantPool::_pool_holder"});
   layout.body_flags = vm.Get({"ConstMethod::_flags._flags", "ConstMethod::_flags"});
   layout.body_bytes = vm.Get({"ConstMethod"});
@@ -106,7 +118,6 @@ MetadataLayout ReadMetadataLayout(const VmStructs& vm, int jdk) {
       vm.Get({"ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"});
   layout.source_file_in_pool = vm.Find({"ConstantPool::_source_file_name_index"}).has_value();
   if (jdk > kLastJdkWithDirectMethodIds) {
-    layout.methods = vm.Get({"InstanceKlass::_methods"});
     layout.method_ids = vm.Get({"InstanceKlass::_methods_jmethod_ids"});
     layout.method_number = vm.Get({"ConstMethod::_method_idnum"});
   }

@@ -36,6 +36,8 @@ struct MetadataLayout {
   Address layout_helper = 0;
   Address name = 0;
   Address super = 0;
+  Address interfaces = 0;
+  Address access_flags = 0;
   Address topmost_super = 0;
   Address mirror = 0;
   Address loader_data = 0;
@@ -57,9 +59,12 @@ struct MetadataLayout {
   Address vm_symbols = 0;  ///< The address of the table that names injected fields.
 
   // From a Method to its name and class.
+  Address methods = 0;
+  Address method_code = 0;
   Address method_body = 0;
   Address method_constants = 0;
   Address method_name = 0;
+  Address method_signature = 0;
   Address constants_holder = 0;
   Address body_flags = 0;
   Address body_bytes = 0;
@@ -68,7 +73,6 @@ struct MetadataLayout {
   bool source_file_in_pool = false;
   // From JDK 26 a jmethodID is a number, and no longer a pointer to a Method pointer. Before that, these are
   // 0.
-  Address methods = 0;
   Address method_ids = 0;
   Address method_number = 0;
 

@@ -180,7 +180,22 @@ std::vector<Address> Metadata::AllKlasses() const {
 }
 
 bool Metadata::IsDormant(Address klass) const {
-  return CheckedLoad(klass + layout_.topmost_super) == object_klass_ && LoaderData(klass) == 0;
+  const CheckedReader reader;
+  return reader.TryLoad(klass + layout_.topmost_super) == object_klass_ &&
+         reader.TryLoad(klass + layout_.loader_data) == 0U;
+}
+
+bool Metadata::IsAbstract(Address klass) const {
+  constexpr std::uint16_t kAbstractFlag = 0x400;
+  return LayoutHelper(klass) >= 0 && (Load<std::uint16_t>(klass + layout_.access_flags) & kAbstractFlag) != 0;
+}
+
+std::vector<Address> Metadata::Supertypes(Address klass) const {
+  std::vector<Address> supertypes{Super(klass)};
+  const Address interfaces = LayoutHelper(klass) < 0 ? 0 : Load(klass + layout_.interfaces);
+  for (Address i = 1; interfaces != 0 && i <= Load<std::uint32_t>(interfaces); ++i)
+    supertypes.push_back(Load(interfaces + i * kWord));
+  return supertypes;
 }
 
 }  // namespace heapcensus::hotspot

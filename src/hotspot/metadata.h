@@ -37,6 +37,13 @@ class Metadata {
   StackFrame DescribeFrame(Address method_id, std::int64_t bytecode) const;
   /// Where the bytecodes of that method lie. Empty for a native method.
   Range Bytecodes(Address method_id) const;
+  /// The class that declares a running method.
+  Address HolderOf(Address method_id) const {
+    return Load(Load(Load(Load(method_id) + layout_.method_body) + layout_.method_constants) +
+                layout_.constants_holder);
+  }
+  /// The compiled code of a method of one of the boot loader's classes, or 0.
+  Address CodeOf(std::string_view boot_class, std::string_view method) const;
   /// Positive for instances, where it gives their size; negative for arrays.
   std::int32_t LayoutHelper(Address klass) const { return Load<std::int32_t>(klass + layout_.layout_helper); }
   /// `klass` or its superclass of that name, else 0.
@@ -44,6 +51,16 @@ class Metadata {
   Address Super(Address klass) const { return Load(klass + layout_.super); }
   /// 0 for a class that is archived but not loaded.
   Address Mirror(Address klass) const { return Oop(klass + layout_.mirror); }
+
+  /// False for a class that is still being defined, and for what a redefinition leaves of the old version.
+  bool IsLoaded(Address klass) const {
+    return Mirror(klass) != 0 &&
+           (LayoutHelper(klass) < 0 || Load<std::uint8_t>(klass + layout_.init_state) != 0);
+  }
+  /// An interface, or an abstract class.
+  bool IsAbstract(Address klass) const;
+  /// The superclass, and the interfaces that `klass` itself names.
+  std::vector<Address> Supertypes(Address klass) const;
 
   /// Declared by `klass` itself, or injected into it by the JVM.
   std::vector<FieldInfo> Fields(Address klass) const;
@@ -53,6 +70,9 @@ class Metadata {
   std::uint32_t FieldOffset(Address klass, std::string_view name) const;
   /// The offsets of the instance references that the collector follows.
   std::vector<std::uint32_t> OopMap(Address klass, std::uint32_t reference_bytes) const;
+
+  /// Of a class that is no array.
+  Address ConstantPool(Address klass) const { return Load(klass + layout_.constants); }
 
   Address LoaderData(Address klass) const { return Load(klass + layout_.loader_data); }
   Address boot_loader_data() const { return LoaderData(object_klass_); }

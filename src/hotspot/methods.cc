@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/java_names.h"
 #include "base/text.h"
 #include "hotspot/metadata.h"
 #include "hotspot/packed_numbers.h"
@@ -75,8 +76,20 @@ StackFrame Metadata::DescribeFrame(Address method_id, std::int64_t bytecode) con
   const Address pool = Load(body + layout_.method_constants);
   const Address holder = layout_.source_file_in_pool ? pool : Load(pool + layout_.constants_holder);
   frame.file = PoolText(pool, holder + layout_.source_file);
+  frame.signature = PoolText(pool, body + layout_.method_signature);
   if (!frame.native) frame.line = LineOf(body, bytecode);
   return frame;
+}
+
+Address Metadata::CodeOf(std::string_view boot_class, std::string_view method) const {
+  for (const Address klass : Klasses(boot_loader_data())) {
+    const Address methods = InternalName(klass) == boot_class ? Load(klass + layout_.methods) : 0;
+    for (Address i = 1; methods != 0 && i <= Load<std::uint32_t>(methods); ++i) {
+      if (ShortName(MethodName(methods + i * kWord)) == method)
+        return Load(Load(methods + i * kWord) + layout_.method_code);
+    }
+  }
+  return 0;
 }
 
 Range Metadata::Bytecodes(Address method_id) const {

@@ -5,19 +5,37 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 
 #include "base/failure.h"
+#include "base/text.h"
 #include "heapcensus/output.h"
 #include "hotspot/out_of_memory_latch.h"
 
 namespace heapcensus::hotspot {
+
+namespace {
+
+std::string DumpPath(const VmStructs& vm) {
+  constexpr int kFirstJdkThatExpandsThePid = 25;
+  const char* given = vm.Flag<const char*>("HeapDumpPath").value_or(nullptr);
+  std::string path = given == nullptr || *given == 0 ? "." : given;
+  if (vm.Jdk() >= kFirstJdkThatExpandsThePid) ReplaceAll(path, "%p", std::to_string(getpid()));
+  std::error_code absent;
+  if (!std::filesystem::is_directory(path, absent)) return path;
+  return fmt::format("{}/java_pid{}.hprof{}", path, getpid(),
+                     vm.Flag<int>("HeapDumpGzipLevel").value_or(0) > 0 ? ".gz" : "");
+}
+
+}  // namespace
 
 OutOfMemoryFlags::OutOfMemoryFlags(JavaVM& vm) {
   static_cast<void>(Guarded([&] {
     constexpr int kFirstJdkThatParksInTheHeap = 19;
     const VmStructs structs(vm);
     const char* command = structs.Flag<const char*>("OnOutOfMemoryError").value_or(nullptr);
-    has_slow_actions_ = structs.IsOn("HeapDumpOnOutOfMemoryError") || (command != nullptr && *command != 0);
+    runs_command_ = command != nullptr && *command != 0;
+    if (structs.IsOn("HeapDumpOnOutOfMemoryError")) dump_path_ = DumpPath(structs);
     has_silent_failures_ = structs.Jdk() >= kFirstJdkThatParksInTheHeap;
     // The second is SapMachine's other name for the first.
     for (const std::string_view flag :

@@ -3,6 +3,7 @@
 #include <jni.h>
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,10 +29,12 @@ class OutOfMemoryFlags {
   bool could_miss_a_failure() const { return has_silent_failures_ && !latch_; }
   /// Whether the JVM has come to the point where it would have acted on them.
   bool IsDue() const;
-  /// Whether the JVM writes a heap dump or runs a command at that point, which takes a while.
-  bool has_slow_actions() const { return has_slow_actions_; }
+  /// Where the JVM writes a heap dump at that point; empty if it does not.
+  const std::string& dump_path() const { return dump_path_; }
+  /// Whether it runs a command there.
+  bool runs_command() const { return runs_command_; }
   /// Whether any flag acts on an OutOfMemoryError.
-  bool any() const { return action_ != Action::kNone || has_slow_actions_; }
+  bool any() const { return action_ != Action::kNone || !dump_path_.empty() || runs_command_; }
 
   void TurnOff() const { Set(false); }
   void TurnOn() const { Set(true); }
@@ -47,7 +50,8 @@ class OutOfMemoryFlags {
   std::vector<Address> flags_;  // Those that were on.
   std::optional<Address> latch_;
   bool has_silent_failures_ = false;
-  bool has_slow_actions_ = false;
+  std::string dump_path_;
+  bool runs_command_ = false;
 };
 
 }  // namespace heapcensus::hotspot

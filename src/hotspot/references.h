@@ -24,8 +24,8 @@ struct References {
   /// A field, or an array's element.
   Address InField(Address slot) const { return narrow ? Narrow(slot) : Wide(slot); }
   /// One of the JVM's own slots outside the heap.
-  Address Wide(Address slot) const {
-    const Address value = Load(slot);
+  Address Wide(Address slot) const { return Decode(Load(slot)); }
+  Address Decode(Address value) const {
     return (value & bad_bits) == 0 ? value >> wide_shift : coloured->Heal(value);
   }
   /// A slot of a thread's, which the JVM has brought up to date. Only a compiled frame has narrow ones.
@@ -53,7 +53,7 @@ struct References {
 
   /// Only the helper may do this, in its own copy of the heap.
   void StoreInField(Address slot, Address target) const {
-    if (!narrow) return Store(slot, coloured != nullptr ? coloured->Coloured(target) : target);
+    if (!narrow) return Store(slot, coloured != nullptr && target != 0 ? coloured->Coloured(target) : target);
     Store(slot, static_cast<std::uint32_t>(target == 0 ? 0 : (target - base) >> shift));
   }
 };

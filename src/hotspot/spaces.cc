@@ -115,6 +115,13 @@ std::vector<Range> Spaces::Free() const {
   return ranges;
 }
 
+std::vector<Range> Spaces::Spare() const {
+  if (!zgc_) return Free();
+  std::vector<Range> tails = zgc_->Pages();
+  for (Range& page : tails) page = {page.end, AlignUp(page.end, ZHeap::kGranuleBytes)};
+  return tails;
+}
+
 std::uint64_t Spaces::UsedBytes() const { return zgc_ ? zgc_->UsedBytes() : BytesIn(Used()); }
 
 std::vector<Range> Spaces::Used() const {

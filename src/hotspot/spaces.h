@@ -20,6 +20,8 @@ class Spaces {
 
   /// Neighbouring regions are merged.
   std::vector<Range> Free() const;
+  /// For the helper only: where it may put objects of its own.
+  std::vector<Range> Spare() const;
   /// From each space's bottom to its top, in ascending order. With ZGC, for the helper only.
   std::vector<Range> Used() const;
   std::uint64_t UsedBytes() const;

@@ -1,22 +1,23 @@
 #include "hotspot/stack_chunks.h"
 
 namespace heapcensus::hotspot {
-namespace {
 
-constexpr std::string_view kChunk = "jdk/internal/vm/StackChunk";
-constexpr std::uint8_t kHasBitmap = 1 << 4;
-constexpr Address kWordsBelowStackPointer = 2;  // The return address and the saved frame pointer.
+Address StackChunk::Read(FrameSlot slot, const References& references) const {
+  if (slot.narrow || (has_bitmap && references.narrow)) return references.Narrow(slot.address);
+  const Address value = Load(slot.address);
+  // ZGC keeps a colour in place of the bitmap.
+  return references.Decode(
+      references.coloured == nullptr ? value : references.coloured->ColouredInChunk(value, Load(stack.end)));
+}
 
-}  // namespace
-
-Address StackChunks::Field(Address object, std::uint32_t& offset, std::string_view declarer,
-                           std::string_view name) const {
-  if (offset == 0) {
-    const Address klass = heap_.metadata().Ancestor(heap_.Klass(heap_.Read(heap_.NodeAt(object))), declarer);
-    if (klass == 0) Mismatch("a virtual thread's stack is not in chunks");
-    offset = heap_.metadata().FieldOffset(klass, name);
+void StackChunk::ForEachReference(const References& references,
+                                  const std::function<void(FrameSlot)>& visit) const {
+  const Address width = references.field_bytes();
+  // The innermost frame's saved frame pointer may be a reference too.
+  for (Address slot = std::max(stack.begin, frames.begin - 2 * kWord); slot < stack.end; slot += width) {
+    const Address bit = (slot - stack.begin) / width;
+    if ((Load<std::uint8_t>(stack.end + bit / 8) >> (bit % 8) & 1) != 0) visit({slot, references.narrow});
   }
-  return object + offset;
 }
 
 Address StackChunks::Follow(Address slot) const {
@@ -24,32 +25,40 @@ Address StackChunks::Follow(Address slot) const {
   return target == 0 ? 0 : heap_.AddressOf(heap_.NodeAt(target));
 }
 
-bool StackChunks::ForEachLocal(Node thread, const std::function<void(Address)>& on_local) {
-  const Address continuation =
-      Follow(Field(heap_.AddressOf(thread), continuation_, "java/lang/VirtualThread", "cont"));
-  if (continuation == 0) return true;
-  bool all_read = true;
-  for (Address chunk = Follow(Field(continuation, tail_, "jdk/internal/vm/Continuation", "tail")); chunk != 0;
-       chunk = Follow(Field(chunk, parent_, kChunk, "parent"))) {
-    const Address top = Load<std::uint32_t>(Field(chunk, stack_pointer_, kChunk, "sp"));
+Address StackChunks::OffsetOf(Address object, std::string_view field) const {
+  const Address slot = heap_.FieldSlot(heap_.Read(heap_.NodeAt(object)), field);
+  if (slot == 0 && field != "bottom" && field != "argsize")
+    Mismatch("a virtual thread's stack is not in chunks");
+  return slot == 0 ? 0 : slot - object;
+}
+
+std::vector<StackChunk> StackChunks::Of(Node thread) {
+  constexpr std::uint8_t kHasBitmap = 1 << 4;
+  std::vector<StackChunk> chunks;
+  if (continuation_ == 0) continuation_ = OffsetOf(heap_.AddressOf(thread), "cont");
+  const Address continuation = Follow(heap_.AddressOf(thread) + continuation_);
+  if (continuation == 0) return chunks;
+  if (tail_ == 0) tail_ = OffsetOf(continuation, "tail");
+  for (Address chunk = Follow(continuation + tail_); chunk != 0;
+       chunk = Follow(chunk + fields_.value().parent)) {
+    if (!fields_) {
+      fields_ = {OffsetOf(chunk, "parent"), OffsetOf(chunk, "sp"),     OffsetOf(chunk, "pc"),
+                 OffsetOf(chunk, "flags"),  OffsetOf(chunk, "bottom"), OffsetOf(chunk, "argsize")};
+    }
     const ClassShape& shape = *heap_.Read(heap_.NodeAt(chunk)).shape;
-    const Address words = Load<std::uint32_t>(chunk + shape.special_field);
-    if (top >= words) continue;
-    if ((Load<std::uint8_t>(Field(chunk, flags_, kChunk, "flags")) & kHasBitmap) == 0) {
-      all_read = false;
-      continue;
-    }
-    const Address stack = chunk + shape.fixed_bytes;
-    const Address bitmap = stack + words * kWord;
-    const Address slots_in_word = kWord / heap_.references().field_bytes();
-    const Address first = (top - std::min(top, kWordsBelowStackPointer)) * slots_in_word;
-    for (Address slot = first; slot < words * slots_in_word; ++slot) {
-      if ((Load<std::uint8_t>(bitmap + slot / 8) >> (slot % 8) & 1) == 0) continue;
-      if (const Address local = Follow(stack + slot * heap_.references().field_bytes()); local != 0)
-        on_local(local);
-    }
+    const auto bytes = [&](Address field) { return Load<std::uint32_t>(chunk + field) * kWord; };
+    const Address start = chunk + shape.fixed_bytes;
+    const Range stack{start, start + bytes(shape.special_field)};
+    // The outermost frame's arguments lie at the end. JDK 21 keeps their size, and later ones where they
+    // start.
+    const Range frames{start + bytes(fields_->sp), fields_->bottom != 0
+                                                       ? start + bytes(fields_->bottom)
+                                                       : stack.end - bytes(fields_->argsize)};
+    if (frames.begin < frames.end)
+      chunks.push_back({stack, frames, Load(chunk + fields_->pc),
+                        (Load<std::uint8_t>(chunk + fields_->flags) & kHasBitmap) != 0});
   }
-  return all_read;
+  return chunks;
 }
 
 }  // namespace heapcensus::hotspot

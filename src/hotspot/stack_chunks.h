@@ -2,31 +2,47 @@
 
 #include <functional>
 
+#include "hotspot/frames.h"
 #include "hotspot/heap_reader.h"
 
 namespace heapcensus::hotspot {
 
-/// Reads the frames of virtual threads where that needs no help from the JVM: the first collection that
-/// moves a stack chunk leaves a bitmap of its references.
+/// An object in which a virtual thread has left some of its frames.
+struct StackChunk {
+  Range stack;
+  Range frames;
+  Address pc;
+  /// The first collection that moves a chunk leaves a bitmap of its references behind the stack.
+  bool has_bitmap;
+
+  /// What one of its frames' slots refers to, or 0.
+  Address Read(FrameSlot slot, const References& references) const;
+  /// For a chunk with a bitmap.
+  void ForEachReference(const References& references, const std::function<void(FrameSlot)>& visit) const;
+};
+
+/// Finds the chunks of virtual threads. For the helper only.
 class StackChunks {
  public:
   explicit StackChunks(const HeapReader& heap) : heap_(heap) {}
 
-  /// Reports what the thread's chunks with a bitmap hold. False if it has frames in other chunks too.
-  bool ForEachLocal(Node thread, const std::function<void(Address)>& on_local);
+  /// Those that have frames, innermost first.
+  std::vector<StackChunk> Of(Node thread);
 
  private:
-  /// Finds `offset` at the first use.
-  Address Field(Address object, std::uint32_t& offset, std::string_view declarer,
-                std::string_view name) const;
+  /// The offsets of the fields that are read.
+  struct Fields {
+    Address parent, sp, pc, flags, bottom, argsize;
+  };
+
   Address Follow(Address slot) const;
+  /// 0 if the object has no such field.
+  Address OffsetOf(Address object, std::string_view field) const;
 
   const HeapReader& heap_;
-  std::uint32_t continuation_ = 0;
-  std::uint32_t tail_ = 0;
-  std::uint32_t parent_ = 0;
-  std::uint32_t stack_pointer_ = 0;
-  std::uint32_t flags_ = 0;
+  Address continuation_ = 0;
+  Address tail_ = 0;
+  std::optional<Fields> fields_;
 };
 
 }  // namespace heapcensus::hotspot

@@ -99,11 +99,15 @@ Survey SurveyJvm(JavaVM& vm) {
     survey.collector = CollectorOf(structs);
     survey.walks_rebuild_objects =
         survey.jdk >= 16 && (structs.IsOn("DoEscapeAnalysis") || structs.IsOn("UseJVMCICompiler"));
+    survey.merges_objects = structs.Flag<bool>("ReduceAllocationMerges").has_value();
     survey.biased_locking = structs.IsOn("UseBiasedLocking");
     survey.walks_hash_objects = survey.jdk >= 21 && survey.collector != Collector::kZgc;
     // Reports do without, and say what they miss.
-    static_cast<void>(Guarded([&] { survey.stacks = {JavaThreads(structs), Frames(structs)}; }));
+    static_cast<void>(Guarded([&] {
+      survey.stacks = {JavaThreads(structs), Frames(structs), ThreadScan(structs)};
+    }));
     static_cast<void>(Guarded([&] { survey.gauges = Gauges(structs); }));
+    static_cast<void>(Guarded([&] { survey.memory_map.emplace(vm, structs); }));
     survey.plan = Plan(vm, structs, survey.collector);
     survey.is_newer_than_known = survey.jdk > kProvenJdks.back();
     if (survey.jdk < kFirstJdkProvenOnThisProcessor)

@@ -8,7 +8,9 @@
 #include "hotspot/gauges.h"
 #include "hotspot/layout.h"
 #include "hotspot/library_image.h"
+#include "hotspot/memory_map.h"
 #include "hotspot/spaces.h"
+#include "hotspot/thread_scan.h"
 #include "system/mappings.h"
 
 namespace heapcensus::hotspot {
@@ -22,6 +24,7 @@ std::string_view NameOf(Collector collector);
 struct StackReader {
   JavaThreads threads;
   Frames frames;
+  ThreadScan scan;
 };
 
 /// Where ZGC keeps its heap, unless that is private.
@@ -51,8 +54,11 @@ struct Survey {
   bool is_newer_than_known = false;
   std::optional<StackReader> stacks;
   Gauges gauges;
+  std::optional<MemoryMap> memory_map;
   /// Before a walk that reports every object, the JVM puts those that were optimised away into the heap.
   bool walks_rebuild_objects = false;
+  /// Its compiler can optimise away an object that is one of several.
+  bool merges_objects = false;
   /// Before FollowReferences, the JVM searches every frame for locks.
   bool biased_locking = false;
   /// A walk gives each object that it reports an identity hash, which the next full collection must keep

@@ -29,6 +29,8 @@ struct alignas(64) VisitRing {
     return visit;
   }
 
+  Address last() const { return visits[(count - 1) % kSize].address; }
+
   std::array<Visit, kSize> visits;
   volatile std::uint64_t count;
 };

@@ -35,22 +35,17 @@ enum Item : std::uint8_t {
 };
 
 inline constexpr std::string_view kMagic = "JAVA PROFILE 1.0";
+/// A record has room for no more of an array. The JVM cuts a longer one too.
+inline constexpr std::uint64_t kLongestArrayBytes = 0xffff'ff00;
 inline constexpr std::int32_t kNativeLine = -3;
 
 /// A dump whose primitives are zero has this among its strings, so that no reader takes those for values.
 inline constexpr std::string_view kNoValuesMark = "heapcensus: primitive values are left out of this dump";
 
-/// The fields in which the JDK's collections count their entries. Such a dump keeps them.
-inline bool IsCountField(std::string_view declarer, std::string_view field) {
-  if (declarer.ends_with("ConcurrentHashMap$CounterCell")) return field == "value";
-  const bool counts = field == "size" || field == "count" || field == "elementCount" ||
-                      field == "baseCount" || field == "head" || field == "tail";
-  const bool is_collection = declarer.ends_with("Map") || declarer.ends_with("List") ||
-                             declarer.ends_with("Queue") || declarer.ends_with("Deque") ||
-                             declarer.ends_with("Vector") || declarer.ends_with("Hashtable") ||
-                             declarer.starts_with("java.util.ImmutableCollections");
-  return counts && is_collection &&
-         (declarer.starts_with("java.util.") || declarer == "java.lang.ThreadLocal$ThreadLocalMap");
-}
+/// For the users of other tools, String and System have a static field of this name in such a dump.
+inline constexpr std::string_view kNoValuesField =
+    "<heapcensus left all values out of this dump; --values keeps them>";
+/// Our dumps list what the JVM keeps for a class under this name, so it tells them from the JVM's.
+inline constexpr std::string_view kKeptByJvm = "<kept by the JVM>";
 
 }  // namespace heapcensus::hprof

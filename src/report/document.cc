@@ -64,7 +64,7 @@ Section ClassesSection(const Census& census, Spelling spelling) {
     table.rows.push_back({figures, ClassLabel(row.name, row.loader)});
     for (const FieldUse& use : row.holders)
       table.rows.back().details.push_back(
-          fmt::format("{} ({})", use.name, Counted(use.references, "reference", "references")));
+          fmt::format("{} ({})", use.name, Counted(use.references, "instance", "instances")));
   }
   const auto add_sum = [&](const RowSum& sum, std::string_view which) {
     if (sum.classes == 0) return;
@@ -74,12 +74,20 @@ Section ClassesSection(const Census& census, Spelling spelling) {
   };
   add_sum(census.rest, "; " + Spelt("top", "0", spelling) + " shows all");
   add_sum(census.filtered, ", filtered out");
+  RowSum all = census.rest;
+  for (const ClassRow& row : census.classes)
+    all = {all.classes + 1, all.count + row.count, all.bytes + row.bytes};
+  if (all.classes > 1 && all.classes + census.filtered.classes < census.totals.classes)
+    table.rows.push_back({{CountFigure(all.count), BytesFigure(all.bytes), ShareFigure(all.bytes, total)},
+                          "(these together)",
+                          true});
   const bool all_zero = std::all_of(census.classes.begin(), census.classes.end(),
                                     [](const ClassRow& row) { return row.count == 0; });
   Section section{"classes", "", {table}};
   if (!census.classes.empty() && all_zero)
     section.blocks.emplace_back(
-        Line{"A row counts exactly its class, without subclasses or implementations."});
+        Line{fmt::format("A row counts exactly its class. {}subclasses adds the classes that extend it.",
+                         spelling == Spelling::kFlags ? "--" : "The option ")});
   for (const ClassRow& row : census.classes) TellOfLopsided(row, spelling, section);
   return section;
 }
@@ -138,7 +146,8 @@ Figure BytesFigure(std::uint64_t bytes) { return {ReadableBytes(bytes), static_c
 Figure ChangeFigure(std::int64_t bytes) { return {SignedBytes(bytes), static_cast<double>(bytes)}; }
 
 Figure ShareFigure(std::uint64_t bytes, std::uint64_t total) {
-  return {Share(bytes, total), total == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(total)};
+  return {Share(bytes, total), total == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(total),
+          true};
 }
 
 std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
@@ -161,6 +170,14 @@ std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
                      report.shallow ? "objects, garbage included" : "live objects",
                      ReadableBytes(totals.bytes),
                      totals.classes == 0 ? "" : " in " + Counted(totals.classes, "class", "classes"))});
+    if (const std::optional<RowSum>& rest = report.census.unrooted)
+      facts.push_back(
+          {"Unrooted",
+           rest->count == 0
+               ? "nothing: a root reaches every object in the dump"
+               : fmt::format("no root reaches {}, {} ({} of the dump)",
+                             Counted(rest->count, "further object", "further objects"),
+                             ReadableBytes(rest->bytes), Share(rest->bytes, rest->bytes + totals.bytes))});
     const std::string memory =
         report.peak_memory_bytes ? ", using " + ReadableBytes(*report.peak_memory_bytes) : "";
     facts.push_back(
@@ -170,6 +187,8 @@ std::vector<Fact> FactsOf(const Report& report, Spelling spelling) {
                    fmt::format("{} ({} engine; ready after {}{})", ReadableTime(Millis(report.pause_ms)),
                                NameOf(report.engine), ReadableTime(Millis(report.elapsed_ms)), memory)});
   }
+  if (!report.has_census && report.process)
+    facts.push_back({"Paused", ReadableTime(Millis(report.pause_ms))});
   if (report.census.tracking) facts.push_back({"Tracking", TrackingText(*report.census.tracking)});
   if (report.census.has_values)
     facts.push_back({"Values",
@@ -189,9 +208,23 @@ std::vector<Section> SectionsOf(const Report& report, Spelling spelling, Medium 
   const std::uint64_t total = census.totals.bytes;
   std::vector<Section> sections;
   if (!report.message.empty()) sections.push_back({"message", report.message, {}});
+  if (!report.diagnoses.empty()) sections.push_back(DiagnosesSection(report.diagnoses));
+  // Beside suspects, the account comes first if the answer is in it. A page has it in any case.
+  const bool is_in_account =
+      report.command == Command::kMemory || std::ranges::any_of(report.diagnoses, [](const Diagnosis& each) {
+        return each.kind != "healthy" && each.kind != "live_heap" && each.kind != "large_allocation" &&
+               each.kind != "region_waste";
+      });
+  const auto add_account = [&] {
+    if (report.process) sections.push_back(ProcessSection(*report.process));
+    if (census.native_owners)
+      sections.push_back(NativeOwnersSection(*census.native_owners, !census.suspects));
+  };
+  if (is_in_account) add_account();
   if (report.state) sections.push_back(StateSection(*report.state));
   if (report.call) sections.push_back(CallSection(*report.call, report.trigger));
-  if (census.suspects) sections.push_back(SuspectsSection(census, spelling));
+  if (census.suspects) sections.push_back(SuspectsSection(report, spelling));
+  if (!is_in_account && medium == Medium::kPage) add_account();
   if (census.loaders) sections.push_back(LoadersSection(*census.loaders, total, spelling));
   if (report.growth) sections.push_back(GrowthSection(*report.growth));
   if (census.waste && census.waste_totals)
@@ -207,7 +240,9 @@ std::vector<Section> SectionsOf(const Report& report, Spelling spelling, Medium 
     sections.push_back(ClassesSection(medium == Medium::kPage ? WithAllRows(census) : census, spelling));
   if (census.paths) sections.push_back(PathsSection(*census.paths, total));
   if (census.referrers) sections.push_back(ReferrersSection(*census.referrers));
-  if (Section native = NativeSection(census); !native.blocks.empty()) sections.push_back(std::move(native));
+  if (Section native = NativeSection(census);
+      !native.blocks.empty() && !(report.command == Command::kMemory && census.native_owners))
+    sections.push_back(std::move(native));
   if (report.threads)
     sections.push_back(report.has_census && report.command == Command::kThreads
                            ? ThreadSizesSection(*report.threads, total)

@@ -14,7 +14,8 @@ namespace heapcensus {
 
 struct Figure {
   std::string text;
-  double value = 0;  ///< To sort by.
+  double value = 0;       ///< To sort by.
+  bool is_share = false;  ///< Of the size in the column before.
 };
 
 /// Columns of figures, and a last one of free text. A row may have fewer figures than there are columns.
@@ -24,6 +25,8 @@ struct Table {
     std::string text;
     bool is_sum = false;
     std::vector<std::string> details = {};  ///< A page shows these on a click.
+    std::size_t card = 0;   ///< The number, from 1, of the heading in its section that tells more.
+    bool is_below = false;  ///< It belongs to the row above, and stays with that when a page sorts.
   };
   std::vector<std::string> titles;  ///< The last is the text's.
   std::vector<Row> rows;
@@ -49,7 +52,17 @@ struct Details {
   std::vector<std::string> lines;
 };
 
-using Block = std::variant<Heading, Line, Table, RootPath, Details>;
+/// A whole and its parts, which a page draws and the text leaves out.
+struct Bar {
+  struct Piece {
+    std::string kind;
+    std::string name;
+    std::uint64_t bytes;
+  };
+  std::vector<Piece> pieces;
+};
+
+using Block = std::variant<Heading, Line, Table, RootPath, Details, Bar>;
 
 struct Section {
   std::string id;     ///< The JSON key that it shows.
@@ -77,12 +90,16 @@ Figure BytesFigure(std::uint64_t bytes);
 Figure ChangeFigure(std::int64_t bytes);
 Figure ShareFigure(std::uint64_t bytes, std::uint64_t total);
 
+Section DiagnosesSection(const std::vector<Diagnosis>& diagnoses);
+Section ProcessSection(const ProcessMemory& process);
+/// Without `with_verdicts`, the suspects have those of Java's owners.
+Section NativeOwnersSection(const std::vector<NativeOwner>& owners, bool with_verdicts);
 Section GrowthSection(const Growth& growth);
 /// If `grouped`, threads with equal stacks are shown once.
 Section ThreadsSection(const std::vector<ThreadRow>& threads, bool grouped);
 
 // The sections on who holds the memory.
-Section SuspectsSection(const Census& census, Spelling spelling);
+Section SuspectsSection(const Report& report, Spelling spelling);
 Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t total_bytes);
 Section WasteSection(const std::vector<WasteRow>& rows, const WasteTotals& totals, std::uint64_t total_bytes,
                      Spelling spelling);

@@ -41,15 +41,15 @@ std::optional<Grown> Compare(const FieldSizes& before, FieldRow row, std::uint64
 
 void AddFields(const Retainer& node, const Retainer& parent, std::vector<std::string>& above, RootPath& path,
                std::map<std::string, FieldRow>& rows) {
-  const bool is_static = node.field.starts_with("static ");
-  const bool is_field = is_static || (!node.field.empty() && node.field != "[]" && node.field[0] != '(' &&
-                                      !IsJdkName(parent.name));
+  const bool is_static = node.kind == ReferenceKind::kStaticField;
+  const bool is_field = is_static || (node.kind == ReferenceKind::kField && !IsJdkName(parent.name));
   const std::string name = is_static ? node.field : parent.name + '.' + node.field;
   const bool counts = is_field && std::ranges::count(above, name) == 0;
   const RootPath outer = path;
   if (is_static) path.steps.clear();
   if (is_static || !path.steps.empty())
-    path.steps.push_back({node.field.empty() ? "(further references)" : node.field, node.name, {}});
+    path.steps.push_back(
+        {node.field.empty() ? "(further references)" : node.field, node.name, {}, {}, {}, node.kind});
   if (counts) {
     FieldRow& row = rows.try_emplace(name, FieldRow{name, 0, 0, above,
                                                     path.steps.empty() ? std::nullopt : std::optional(path)})
@@ -79,6 +79,14 @@ std::vector<FieldRow> GrownFields(const FieldSizes& before, const FieldSizes& no
     };
     if (!each.is_of_new_objects || std::ranges::none_of(grown, explains)) causes.push_back(each.row);
   }
+  // A field of the JDK's own classes is no cause where its path comes from another field that grew as much.
+  std::erase_if(causes, [&, all = causes](const FieldRow& row) {
+    return row.count > 1 && IsJdkName(row.field) && row.path &&
+           std::ranges::any_of(all, [&](const FieldRow& outer) {
+             return std::ranges::count(row.path->steps, outer.field, &PathStep::field) > 0 &&
+                    *outer.growth_bytes >= *row.growth_bytes / 5 * 4;
+           });
+  });
   std::vector<FieldRow> nearest;
   for (const FieldRow& row : causes) {
     const auto takes_over = [&](const FieldRow& inner) {
@@ -102,7 +110,8 @@ FieldSizes FieldsIn(const Retainer& tree) {
   return sizes;
 }
 
-Retainer GrowthTree(const FieldSizes& before, const FieldSizes& now) {
+Retainer GrowthTree(const FieldSizes& before, const FieldSizes& now, std::uint64_t total_bytes) {
+  const std::vector<FieldRow> causes = GrownFields(before, now);
   std::vector<FieldRow> grown;
   for (const FieldRow& row : now.rows) {
     if (std::optional<Grown> each = Compare(before, row, now.floor_bytes / 2))
@@ -115,10 +124,23 @@ Retainer GrowthTree(const FieldSizes& before, const FieldSizes& now) {
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     Retainer& node = nodes[at];
     std::ranges::stable_sort(node.children, std::greater(), &Retainer::bytes);
-    for (const Retainer& child : node.children) node.bytes += child.bytes;
+    node.bytes = at == grown.size() ? total_bytes : static_cast<std::uint64_t>(*grown[at].growth_bytes);
+    // A field may lie partly in each of several others, and then has no place: its bytes are in their bars.
+    const auto leads_to_cause = [&](const Retainer& child) {
+      return std::ranges::any_of(causes, [&](const FieldRow& cause) {
+        return cause.field == child.name || std::ranges::count(cause.within, child.name) > 0;
+      });
+    };
+    std::stable_partition(node.children.begin(), node.children.end(), leads_to_cause);
+    std::uint64_t room = node.bytes;
+    for (Retainer& child : std::exchange(node.children, {})) {
+      // Something else may have shrunk.
+      if (leads_to_cause(child) && child.bytes > room)
+        node.bytes += child.bytes - std::exchange(room, child.bytes);
+      if (child.bytes <= room) room -= node.children.emplace_back(std::move(child)).bytes;
+    }
     if (at == grown.size()) break;
     node.name = grown[at].field;
-    node.bytes = std::max(node.bytes, static_cast<std::uint64_t>(*grown[at].growth_bytes));
     std::size_t parent = at + 1;
     while (parent < grown.size() && !LiesWithin(grown[at], grown[parent])) ++parent;
     nodes[parent].children.push_back(std::move(node));

@@ -11,7 +11,7 @@ namespace heapcensus {
 std::vector<FieldRow> GrownFields(const FieldSizes& before, const FieldSizes& now);
 
 /// All fields that grew, each below the smallest of those that retain it, with its growth as its size.
-Retainer GrowthTree(const FieldSizes& before, const FieldSizes& now);
+Retainer GrowthTree(const FieldSizes& before, const FieldSizes& now, std::uint64_t total_bytes);
 
 /// What a tree of retainers tells about fields, for reports that have no sizes of fields.
 FieldSizes FieldsIn(const Retainer& tree);

@@ -18,7 +18,13 @@ std::string FormatText(const Report& report, Display display = Display::kFile,
 std::string FormatText(const RootPath& path);
 /// One line, with its line feed.
 std::string FormatJson(const Report& report, Display display = Display::kFile);
-std::string FormatHtml(const Report& report, Spelling spelling = Spelling::kRequest);
+/// A page that is served has a `menu` at its top, in HTML, and its classes and objects are links.
+std::string FormatHtml(const Report& report, Spelling spelling = Spelling::kRequest,
+                       std::string_view menu = {});
+/// For text and for attribute values.
+std::string HtmlEscaped(std::string_view text);
+/// What every page starts with. It allows nothing to be loaded from elsewhere.
+std::string HtmlHead(std::string_view title);
 std::string FormatCollapsed(const Report& report);
 std::string FormatPprof(const Report& report);
 std::string FormatPrometheus(const Report& report);

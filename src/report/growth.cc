@@ -53,6 +53,33 @@ class Side {
   std::set<Key> partial_;
 };
 
+/// Those that changed by a megabyte or more, most growth first.
+std::vector<MemoryChange> Changes(std::map<std::string, std::uint64_t> before,
+                                  const std::map<std::string, std::uint64_t>& now, bool may_be_new) {
+  std::vector<MemoryChange> changes;
+  for (const auto& [kind, bytes] : now) {
+    if ((may_be_new || before.contains(kind)) && std::abs(Difference(before[kind], bytes)) >= 1 << 20)
+      changes.push_back({kind, before[kind], bytes});
+  }
+  std::ranges::stable_sort(changes, std::greater(), [](const MemoryChange& each) {
+    return Difference(each.before_bytes, each.bytes);
+  });
+  return changes;
+}
+
+/// Garbage and free space follow from the live objects and from when the collector ran, so they lead only if
+/// little else grew.
+std::vector<MemoryChange> GrownParts(const Baseline& before, const Baseline& now) {
+  std::vector<MemoryChange> parts = Changes(before.parts, now.parts, false);
+  const auto lasting = std::ranges::find_if(parts, [](const MemoryChange& each) {
+    return each.kind != "heap_garbage" && each.kind != "heap_free" && each.kind != "heap_aliases";
+  });
+  if (lasting != parts.end() && Difference(lasting->before_bytes, lasting->bytes) * 10 >
+                                    Difference(parts[0].before_bytes, parts[0].bytes))
+    std::rotate(parts.begin(), lasting, lasting + 1);
+  return parts;
+}
+
 std::int64_t Weight(const ClassRow& row, Sort sort) {
   const Change change = row.growth.value_or(Change{});
   if (sort == Sort::kRetained) return change.retained_bytes.value_or(change.bytes);
@@ -95,6 +122,14 @@ Baseline BaselineOf(const Report& report, std::vector<ClassRow> rows) {
   note("container_limit", memory.container_limit_bytes);
   if (census.direct_buffers) note("direct_buffers", census.direct_buffers->bytes);
   for (const NativeRow& row : census.native) note(row.kind, row.bytes);
+  for (const MemoryPart& part : report.process.value_or(ProcessMemory{}).parts)
+    baseline.parts[part.kind] = part.bytes;
+  if (census.native_owners) baseline.native_owners.emplace();
+  for (const NativeOwner& owner : census.native_owners.value_or(std::vector<NativeOwner>()))
+    (*baseline.native_owners)[(owner.kind == "none"      ? "leaked: "
+                               : owner.kind == "cleaner" ? "dead: "
+                                                         : "") +
+                              owner.owner] += owner.bytes;
   return baseline;
 }
 
@@ -126,12 +161,17 @@ void AddGrowth(const Baseline& before, const Baseline& now, const Request& reque
   const bool for_page = FormatOf(request) == Format::kHtml;
   if (before.*fields && now.*fields) {
     growth.fields = GrownFields(*(before.*fields), *(now.*fields));
-    if (for_page && !growth.fields.empty()) growth.tree = GrowthTree(*(before.*fields), *(now.*fields));
+    if (for_page && !growth.fields.empty())
+      growth.tree = GrowthTree(*(before.*fields), *(now.*fields),
+                               static_cast<std::uint64_t>(std::max<std::int64_t>(growth.totals.bytes, 0)));
   }
   for (const auto& [kind, bytes] : now.memory) {
     if (before.memory.contains(kind)) growth.memory.push_back({kind, before.memory.at(kind), bytes});
   }
 
+  growth.parts = GrownParts(before, now);
+  if (before.native_owners && now.native_owners)
+    growth.native_owners = Changes(*before.native_owners, *now.native_owners, true);
   const Side old_side(before);
   const Side new_side(now);
   std::map<Key, std::optional<Change>> changes;

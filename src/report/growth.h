@@ -17,6 +17,8 @@ struct Baseline {
   std::optional<FieldSizes> fields = {};
   std::optional<FieldSizes> fields_in_tree = {};     ///< From a report that has a tree of retainers.
   std::map<std::string, std::uint64_t> memory = {};  ///< By a MemoryChange's kind.
+  std::map<std::string, std::uint64_t> parts = {};
+  std::optional<std::map<std::string, std::uint64_t>> native_owners = {};
 };
 
 /// From the rows that the report lists.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,16 @@ void AddGrownFields(const std::vector<FieldRow>& rows, Section& section) {
   if (!rows.empty()) section.blocks.emplace_back(Heading{"Classes"});
 }
 
+Table ChangesTable(const std::vector<MemoryChange>& changes, std::string title,
+                   const std::function<std::string(std::string)>& name_of) {
+  Table table{{"Growth", "Now", std::move(title)}, {}};
+  for (const MemoryChange& each : changes)
+    table.rows.push_back(
+        {{ChangeFigure(static_cast<std::int64_t>(each.bytes - each.before_bytes)), BytesFigure(each.bytes)},
+         name_of(each.kind)});
+  return table;
+}
+
 Table GrownClasses(const Growth& growth) {
   const bool retained = std::ranges::any_of(
       growth.classes, [](const ClassRow& row) { return row.growth && row.growth->retained_bytes; });
@@ -63,6 +74,17 @@ Section GrowthSection(const Growth& growth) {
                               growth.since.empty() ? "the report before" : growth.since,
                               SignedCount(growth.totals.count), SignedBytes(growth.totals.bytes)),
                   {}};
+  if (!growth.parts.empty()) {
+    const MemoryChange& first = growth.parts[0];
+    if (first.bytes > first.before_bytes)
+      section.blocks.emplace_back(
+          Line{fmt::format("The part of the process that grew most is {}, by {}.", MemoryName(first.kind),
+                           ReadableBytes(first.bytes - first.before_bytes))});
+    section.blocks.emplace_back(ChangesTable(growth.parts, "Part of the process", MemoryName));
+  }
+  if (!growth.native_owners.empty())
+    section.blocks.emplace_back(
+        ChangesTable(growth.native_owners, "Owner of native memory", std::identity()));
   std::vector<std::string> changes;
   for (const MemoryChange& change : growth.memory) {
     if (change.bytes != change.before_bytes)
@@ -70,10 +92,12 @@ Section GrowthSection(const Growth& growth) {
           fmt::format("{} {}", MemoryName(change.kind),
                       SignedBytes(static_cast<std::int64_t>(change.bytes - change.before_bytes))));
   }
-  if (!changes.empty())
+  if (!changes.empty() && growth.parts.empty())
     section.blocks.emplace_back(Line{fmt::format("Memory: {}", fmt::join(changes, ", "))});
   AddGrownFields(growth.fields, section);
   const Table table = GrownClasses(growth);
+  // Two accounts of the process have no classes.
+  if (table.rows.empty() && growth.unknown_classes == 0 && !growth.parts.empty()) return section;
   section.blocks.push_back(table.rows.empty() ? Block(Line{growth.unknown_classes == 0
                                                                ? "No class changed."
                                                                : "No class that both reports list changed."})

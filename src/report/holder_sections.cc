@@ -112,20 +112,44 @@ void AddLoaderPaths(Section& section, const std::vector<LoaderRow>& rows) {
 
 }  // namespace
 
-Section SuspectsSection(const Census& census, Spelling spelling) {
+Section SuspectsSection(const Report& report, Spelling spelling) {
+  const Census& census = report.census;
+  const std::string_view diagnosis = report.diagnoses.empty() ? std::string_view() : report.diagnoses[0].kind;
+  const bool is_elsewhere =
+      !diagnosis.empty() && std::ranges::count(report.diagnoses, "live_heap", &Diagnosis::kind) == 0 &&
+      std::ranges::none_of(*census.suspects,
+                           [](const Suspect& each) { return each.native_bytes.has_value(); });
   const std::vector<Suspect>& suspects = census.suspects.value();
-  Section section{"suspects", "Suspects", {}};
+  Section section{"suspects",
+                  is_elsewhere ? "Suspects: only the largest holders, since live objects do not fill the heap"
+                               : "Suspects",
+                  {}};
   if (suspects.empty()) {
     const double percent = census.suspect_percent.value_or(Request().share_percent);
     section.blocks.emplace_back(
         Line{fmt::format("Nothing but the JDK's usual tables retains over {}% of the heap.", percent)});
-    section.blocks.emplace_back(
-        Line{fmt::format("For a smaller leak, {}compare two saved reports with diff.",
-                         percent > 3 ? "try " + Spelt("share", "3%", spelling) + ", or " : "")});
+    if (!is_elsewhere || diagnosis == "healthy")
+      section.blocks.emplace_back(
+          Line{fmt::format("For a smaller leak, {}compare two saved reports with diff.",
+                           percent > 3 ? "try " + Spelt("share", "3%", spelling) + ", or " : "")});
   }
+  const auto whole_of = [&](const Suspect& each) {
+    return census.totals.bytes + (each.is_unrooted ? census.unrooted.value_or(RowSum{}).bytes : 0);
+  };
+  Table overview{{"Holds", "Heap", "Suspect"}, {}};
+  for (const Suspect& each : suspects) {
+    overview.rows.push_back(
+        {{BytesFigure(each.native_bytes.value_or(each.retained_bytes)),
+          each.native_bytes ? Figure{"outside"} : ShareFigure(each.retained_bytes, whole_of(each))},
+         fmt::format("{}. {}{}{}", overview.rows.size() + 1, each.owner.empty() ? each.name : each.owner,
+                     each.entries ? ", with " + Counted(*each.entries, "entry", "entries") : "",
+                     each.within ? fmt::format(" (part of {})", *each.within) : "")});
+    overview.rows.back().card = overview.rows.size();
+  }
+  if (suspects.size() > 1) section.blocks.emplace_back(overview);
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     const Suspect& suspect = suspects[i];
-    section.blocks.emplace_back(Heading{VerdictText(suspect, i), Tone::kAlarm});
+    section.blocks.emplace_back(Heading{VerdictText(suspect, i), is_elsewhere ? Tone::kTitle : Tone::kAlarm});
     AddAllocated(suspect.allocated, section);
     section.blocks.emplace_back(suspect.path);
     for (const RootPath& other : suspect.other_paths)
@@ -136,7 +160,7 @@ Section SuspectsSection(const Census& census, Spelling spelling) {
         "The memory accumulates in {}{}, which {} {}:",
         suspect.count == 1 ? "this " : Grouped(suspect.count) + " instances of ", suspect.name,
         suspect.count == 1 ? "retains" : "retain", Counted(suspect.retained_count, "object", "objects"))});
-    section.blocks.emplace_back(ContentsTable(suspect, census.totals.bytes));
+    section.blocks.emplace_back(ContentsTable(suspect, whole_of(suspect)));
   }
   return section;
 }

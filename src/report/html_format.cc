@@ -19,35 +19,29 @@ namespace {
 // The script draws the others from plain text, when they are asked for.
 constexpr std::size_t kRowsAsHtml = 200;
 
-/// For text and for attribute values. Names never reach the script, which reads them from the page.
-std::string Escaped(std::string_view text) {
-  std::string out;
-  for (const char c : Printable(text)) {
-    const bool special = c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
-    out += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  return out;
-}
-
 template <class Lines>
 std::string EscapedLines(const Lines& lines, std::string_view separator) {
   std::string out;
-  for (const auto& line : lines) out += fmt::format("{}{}", out.empty() ? "" : separator, Escaped(line));
+  for (const auto& line : lines) out += fmt::format("{}{}", out.empty() ? "" : separator, HtmlEscaped(line));
   return out;
 }
 
 class TableWriter {
  public:
   TableWriter(const Table& table, std::string& out)
-      : table_(table), columns_(table.titles.size() - 1), out_(out) {}
+      : table_(table), columns_(table.titles.size() - 1), out_(out), shares_(columns_) {
+    for (std::size_t i = 1; i < columns_; ++i)
+      shares_[i] =
+          std::ranges::any_of(table.rows, [&](const Table::Row& row) { return FigureOf(row, i).is_share; });
+  }
 
   void Write() {
     out_ += fmt::format("<table{}><thead><tr><th scope=col>{}", table_.of_classes ? " class=classes" : "",
-                        Escaped(table_.titles.back()));
+                        HtmlEscaped(table_.titles.back()));
     for (std::size_t i = 0; i < columns_; ++i) {
       // A share follows the size that it is of.
-      out_ += IsShare(i) ? fmt::format("<th scope=col class=share>{} %", Escaped(table_.titles[i - 1]))
-                         : "<th scope=col>" + Escaped(table_.titles[i]);
+      out_ += IsShare(i) ? fmt::format("<th scope=col class=share>{} %", HtmlEscaped(table_.titles[i - 1]))
+                         : "<th scope=col>" + HtmlEscaped(table_.titles[i]);
     }
     std::string more;
     std::size_t rows = 0;
@@ -55,7 +49,7 @@ class TableWriter {
       out_ += sums ? "<tfoot>" : "<tbody>";
       for (const Table::Row& row : table_.rows) {
         if (row.is_sum != sums) continue;
-        if (sums || ++rows <= kRowsAsHtml) {
+        if (sums || ++rows <= kRowsAsHtml || !table_.of_classes) {
           WriteRow(row);
         } else {
           more += PlainRow(row);
@@ -67,56 +61,69 @@ class TableWriter {
   }
 
  private:
-  bool IsShare(std::size_t column) const { return column > 0 && table_.titles[column] == "Heap"; }
+  bool IsShare(std::size_t column) const { return shares_[column]; }
   static Figure FigureOf(const Table::Row& row, std::size_t column) {
     return column < row.figures.size() ? row.figures[column] : Figure{};
   }
 
   void WriteRow(const Table::Row& row) {
     out_ +=
-        fmt::format("<tr{}><td>{}",
+        fmt::format("<tr{}{}{}><td>{}", row.card == 0 ? "" : fmt::format(" data-card={}", row.card),
+                    row.is_below ? " class=below" : "",
                     row.details.empty() ? "" : " data-holders=\"" + EscapedLines(row.details, "&#10;") + '"',
-                    Escaped(row.text));
+                    HtmlEscaped(row.text));
     for (std::size_t i = 0; i < columns_; ++i) {
       out_ += fmt::format("<td data-value={}{}>{}", FigureOf(row, i).value, IsShare(i) ? " class=share" : "",
-                          Escaped(FigureOf(row, i).text));
+                          HtmlEscaped(FigureOf(row, i).text));
     }
     out_ += '\n';
   }
 
   /// Names have no control characters left, so those can separate them.
   std::string PlainRow(const Table::Row& row) const {
-    std::string line = Escaped(row.text) + '\t' + EscapedLines(row.details, "\v");
+    std::string line = HtmlEscaped(row.text) + '\t' + EscapedLines(row.details, "\v");
     for (std::size_t i = 0; i < columns_; ++i)
-      line += fmt::format("\t{:.6g}|{}", FigureOf(row, i).value, Escaped(FigureOf(row, i).text));
+      line += fmt::format("\t{:.6g}|{}", FigureOf(row, i).value, HtmlEscaped(FigureOf(row, i).text));
     return line + '\n';
   }
 
   const Table& table_;
   std::size_t columns_;
   std::string& out_;
+  std::vector<bool> shares_;
 };
 
 struct BlockWriter {
   std::string& out;
 
   void operator()(const Heading& heading) const {
-    out += fmt::format("<h3>{}</h3>\n", Escaped(heading.text));
+    out += fmt::format("<h3>{}</h3>\n", HtmlEscaped(heading.text));
   }
   void operator()(const Line& line) const {
-    out += fmt::format("<p{}>{}</p>\n", line.indent > 1 ? " class=frame" : "", Escaped(line.text));
+    out += fmt::format("<p{}>{}</p>\n", line.indent > 1 ? " class=frame" : "", HtmlEscaped(line.text));
   }
   void operator()(const Table& table) const { TableWriter(table, out).Write(); }
   void operator()(const Details& details) const {
-    out += fmt::format("<details><summary>{}</summary><pre>{}</pre></details>\n", Escaped(details.title),
+    out += fmt::format("<details><summary>{}</summary><pre>{}</pre></details>\n", HtmlEscaped(details.title),
                        EscapedLines(details.lines, "\n"));
   }
 
+  void operator()(const Bar& bar) const {
+    out += "<div class=parts role=img aria-label=\"The parts that the table lists\">";
+    for (const Bar::Piece& piece : bar.pieces) {
+      if (piece.bytes > 0)
+        out += fmt::format(
+            "<span data-kind=\"{0}\" style=flex-grow:{1} title=\"{2}: {3}\"><b>{3}</b>{2}</span>",
+            HtmlEscaped(piece.kind), piece.bytes, HtmlEscaped(piece.name), ReadableBytes(piece.bytes));
+    }
+    out += "</div>\n";
+  }
   void operator()(const RootPath& path) const {
     out += "<ol class=path>\n";
     for (const PathLine& line : LinesOf(path))
-      out += fmt::format("<li><b>{}</b> &rarr; {}{}\n", Escaped(line.reference), Escaped(line.name),
-                         Escaped(line.remark));
+      out += fmt::format("<li{}><b>{}</b> &rarr; {}{}\n", line.is_blamed ? " class=blamed" : "",
+                         HtmlEscaped(line.reference), HtmlEscaped(WithId(line.name, line.id)),
+                         HtmlEscaped(line.remark));
     out += "</ol>\n";
   }
 };
@@ -124,7 +131,9 @@ struct BlockWriter {
 /// Each heading starts a card. A suspect's card also has its text, for the button that copies it.
 void WriteSection(const Section& section, std::string& out) {
   out += fmt::format("<section id={}><h2>{}</h2>\n", section.id,
-                     section.title.empty() ? "Classes" : Escaped(section.title));
+                     section.id == "diagnoses" ? "What is wrong"
+                     : section.title.empty()   ? "Classes"
+                                               : HtmlEscaped(section.title));
   if (section.id == "classes") {
     out +=
         "<p><b>Size</b> is that of the instances themselves. <b>Retained</b> is what would be freed if they "
@@ -148,9 +157,10 @@ void WriteSection(const Section& section, std::string& out) {
 
 /// As a nested list, which reads without the script too.
 void WriteRetainer(const Retainer& node, std::string& out) {
-  out +=
-      fmt::format("<li data-field=\"{}\" data-bytes={} data-count={}><span>{}</span> {}", Escaped(node.field),
-                  node.bytes, node.count, Escaped(node.name), ReadableBytes(node.bytes));
+  out += fmt::format("<li data-field=\"{}\" data-bytes={} data-count={}{}><span>{}</span> {}",
+                     HtmlEscaped(node.field), node.bytes, node.count,
+                     node.id.empty() ? "" : " data-id=\"" + HtmlEscaped(node.id) + '"',
+                     HtmlEscaped(node.name), ReadableBytes(node.bytes));
   if (!node.children.empty()) out += "<ul>\n";
   for (const Retainer& child : node.children) WriteRetainer(child, out);
   out += node.children.empty() ? "</li>\n" : "</ul></li>\n";
@@ -169,18 +179,42 @@ Flame FlameOf(const Report& report) {
   if (report.census.retainers)
     return {report.census.retainers, "Who retains what", "Each bar keeps alive all that hangs below it."};
   if (report.growth && report.growth->tree)
-    return {report.growth->tree, "What grew", "Each bar is as wide as the growth of what it keeps alive."};
+    return {report.growth->tree, "Graph of the growth",
+            "Each bar is as wide as the growth of what it keeps alive."};
   return {std::nullopt, "", ""};
 }
 
 std::string TabOf(std::string_view id, std::string_view name) {
-  return fmt::format("<a href=#{}>{}</a>", id, name == "direct_buffers" ? "outside the heap" : name);
+  return fmt::format("<a href=#{}>{}</a>", id,
+                     name == "direct_buffers"  ? "outside the heap"
+                     : name == "native_owners" ? "native memory"
+                                               : name);
 }
 
 }  // namespace
 
-std::string FormatHtml(const Report& report, Spelling spelling) {
-  const std::string title = Escaped(TitleText(report));
+// Names never reach the script, which reads them from the page.
+std::string HtmlEscaped(std::string_view text) {
+  std::string out;
+  for (const char c : Printable(text)) {
+    const bool special = c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
+    out += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  return out;
+}
+
+std::string HtmlHead(std::string_view title) {
+  return fmt::format(
+      "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'; "
+      "script-src 'unsafe-inline'\">\n"
+      "<title>heapcensus {}</title>\n<style>\n{}</style>\n",
+      HtmlEscaped(title), kPageStyle);
+}
+
+std::string FormatHtml(const Report& report, Spelling spelling, std::string_view menu) {
+  const std::string title = HtmlEscaped(TitleText(report));
   std::string tabs;
   std::string body;
   Flame flame = FlameOf(report);
@@ -204,18 +238,14 @@ std::string FormatHtml(const Report& report, Spelling spelling) {
   std::string facts;
   for (const Fact& fact : FactsOf(report, spelling)) {
     facts += fmt::format("<div{}><dt>{}<dd>{}</div>\n", fact.tone == Tone::kWarning ? " class=warning" : "",
-                         fact.label, Escaped(fact.text));
+                         fact.label, HtmlEscaped(fact.text));
   }
   return fmt::format(
-      "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
-      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
-      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'; "
-      "script-src 'unsafe-inline'\">\n"
-      "<title>heapcensus {0}</title>\n<style>\n{1}</style>\n"
-      "<header><h1><small>heapcensus</small> "
-      "{0}</h1>\n<dl>{2}</dl></header>\n<nav>{3}</nav>\n<main>\n{4}</main>\n"
-      "<footer>End of heapcensus report{5}</footer>\n<script>\n{6}</script>\n</html>\n",
-      title, kPageStyle, facts, tabs, body, report.complete ? "" : " (incomplete)", kPageScript);
+      "{}{}<header><h1><small>heapcensus</small> "
+      "{}</h1>\n<dl>{}</dl></header>\n<nav>{}</nav>\n<main>\n{}</main>\n"
+      "<footer>End of heapcensus report{}</footer>\n<script>\n{}</script>\n</html>\n",
+      HtmlHead(TitleText(report)), menu, title, facts, tabs, body, report.complete ? "" : " (incomplete)",
+      kPageScript);
 }
 
 }  // namespace heapcensus

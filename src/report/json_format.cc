@@ -90,6 +90,9 @@ void CensusKeys(auto& a, auto& census) {
   a("waste", census.waste);
   a("waste_totals", census.waste_totals);
   a.Maybe("has_values", census.has_values);
+  a("native_owners", census.native_owners);
+  a("region_waste", census.region_waste);
+  a("unrooted", census.unrooted);
 }
 
 /// All but the enumerations, the times taken and the census.
@@ -100,7 +103,9 @@ void ReportKeys(auto& a, auto& report) {
   a.Lenient("notes", report.notes);
   a.Lenient("time", report.time);
   a.Lenient("jvm", report.jvm);
+  a.Maybe("diagnoses", report.diagnoses);
   a("memory", report.memory);
+  a("process", report.process);
   a.Maybe("cause", report.cause);
   a.Maybe("message", report.message);
   a("call", report.call);
@@ -183,11 +188,11 @@ std::string FormatJson(const Report& report, Display display) {
   if (report.has_census) object["engine"] = NameOf(report.engine);
   JsonWriter writer(object);
   ReportKeys(writer, report);
-  if (report.has_census) {
+  if (report.has_census || report.process) {
     object["pause_ms"] = ToMicroseconds(report.pause_ms);
     object["elapsed_ms"] = ToMicroseconds(report.elapsed_ms);
-    PutCensus(report.census, object);
   }
+  if (report.has_census) PutCensus(report.census, object);
   return JsonLine(object, display != Display::kFile);
 }
 
@@ -206,10 +211,12 @@ Report ParseReport(std::string_view json) {
   report.has_census = object.contains("engine") || object.contains("totals");
   reader.Maybe("help", report.help);
   ReportKeys(reader, report);
-  if (report.has_census) {
-    report.engine = GetName(object, "engine", EngineNamed);
+  if (report.has_census || report.process) {
     reader("pause_ms", report.pause_ms);
     reader("elapsed_ms", report.elapsed_ms);
+  }
+  if (report.has_census) {
+    report.engine = GetName(object, "engine", EngineNamed);
     report.census = GetCensus(object);
   }
   return report;

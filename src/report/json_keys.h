@@ -64,6 +64,8 @@ void Keys(auto& a, Growth& growth) {
   a.Maybe("fields", growth.fields);
   a.Maybe("memory", growth.memory);
   a("tree", growth.tree);
+  a.Maybe("parts", growth.parts);
+  a.Maybe("native_owners", growth.native_owners);
 }
 
 void Keys(auto& a, RootRow& root) {
@@ -97,14 +99,30 @@ void Keys(auto& a, Allocated& allocated) {
   a("samples", allocated.samples);
   a("older_bytes", allocated.older_bytes);
   a("sites", allocated.sites);
+  a.Maybe("lines", allocated.lines);
+}
+
+/// The released format has a reference's kind in its text, so this is where it is read from there.
+template <class Archive>
+void ReferenceKeys(Archive& a, std::string& field, ReferenceKind& kind) {
+  a.Maybe("field", field);
+  if constexpr (std::is_same_v<Archive, JsonReader>) {
+    const bool is_other = field.empty() || field == "[]" || field[0] == '(';
+    kind = is_other                       ? ReferenceKind::kOther
+           : field.starts_with("static ") ? ReferenceKind::kStaticField
+                                          : ReferenceKind::kField;
+  }
 }
 
 void Keys(auto& a, PathStep& step) {
-  a.Maybe("field", step.field);
+  ReferenceKeys(a, step.field, step.kind);
   a("name", step.name);
   a.Maybe("repeats", step.repeats);
   a.Maybe("place", step.place);
   a.Maybe("values", step.values);
+  a.Maybe("own", step.is_own);
+  a.Maybe("blamed", step.is_blamed);
+  a.Maybe("id", step.id);
 }
 
 void Keys(auto& a, RootPath& path) {
@@ -115,6 +133,7 @@ void Keys(auto& a, RootPath& path) {
   a.Maybe("method", path.method);
   a.Maybe("soft", path.soft);
   a("steps", path.steps);
+  a.Maybe("start", path.start);
 }
 
 void Keys(auto& a, HeldPath& held) {
@@ -154,6 +173,8 @@ void Keys(auto& a, Suspect& suspect) {
   a("native_bytes", suspect.native_bytes);
   a.Maybe("values", suspect.values);
   a("allocated", suspect.allocated);
+  a.Maybe("id", suspect.id);
+  a.Maybe("unrooted", suspect.is_unrooted);
 }
 
 void Keys(auto& a, FieldRow& row) {
@@ -179,10 +200,11 @@ void Keys(auto& a, NativeRow& row) {
 }
 
 void Keys(auto& a, Retainer& node) {
-  a.Maybe("field", node.field);
+  ReferenceKeys(a, node.field, node.kind);
   a("name", node.name);
   a("count", node.count);
   a("bytes", node.bytes);
+  a.Maybe("id", node.id);
   a.Maybe("children", node.children);
 }
 
@@ -195,6 +217,7 @@ void Keys(auto& a, ObjectRow& row) {
   a("path", row.path);
   a.Maybe("values", row.values);
   a("allocated", row.allocated);
+  a.Maybe("id", row.id);
 }
 
 void Keys(auto& a, WasteRow& row) {
@@ -282,6 +305,7 @@ void Keys(auto& a, ThreadRow& thread) {
   a("frames", thread.frames);
   a("retained_bytes", thread.retained_bytes);
   a.Maybe("thread_locals", thread.thread_locals);
+  a.Maybe("id", thread.id);
 }
 
 void Keys(auto& a, Local& local) {
@@ -319,6 +343,71 @@ void Keys(auto& a, AgentState& state) {
   a("cached_bytes", state.cached_bytes);
   a("recent", state.recent);
   a("tracking", state.tracking);
+}
+
+void Keys(auto& a, MemoryPart& part) {
+  a("kind", part.kind);
+  a("bytes", part.bytes);
+  a("used_bytes", part.used_bytes);
+  a("limit_bytes", part.limit_bytes);
+  a("count", part.count);
+}
+
+void Keys(auto& a, MappedFile& file) {
+  a("path", file.path);
+  a("bytes", file.bytes);
+  a("mapped_bytes", file.mapped_bytes);
+  a.Maybe("holder", file.holder);
+}
+
+void Keys(auto& a, ContainerCharge& charge) {
+  a("limit_bytes", charge.limit_bytes);
+  a("charged_bytes", charge.charged_bytes);
+  a("working_set_bytes", charge.working_set_bytes);
+  a("parts", charge.parts);
+}
+
+void Keys(auto& a, ProcessMemory& process) {
+  a("resident_bytes", process.resident_bytes);
+  a("parts", process.parts);
+  a("heap_committed_bytes", process.heap_committed_bytes);
+  a("heap_limit_bytes", process.heap_limit_bytes);
+  a("direct_limit_bytes", process.direct_limit_bytes);
+  a("allocator", process.allocator);
+  a("trim_bytes", process.trim_bytes);
+  a("files", process.files);
+  a("container", process.container);
+}
+
+void Keys(auto& a, NativeOwner& owner) {
+  a("kind", owner.kind);
+  a("owner", owner.owner);
+  a("count", owner.count);
+  a("bytes", owner.bytes);
+  a("resident_bytes", owner.resident_bytes);
+  a("objects", owner.objects);
+  a.Maybe("summary", owner.summary);
+  a.Maybe("remedy", owner.remedy);
+  a("path", owner.path);
+  a("allocated", owner.allocated);
+}
+
+void Keys(auto& a, RegionWaste& waste) {
+  a("region_bytes", waste.region_bytes);
+  a("count", waste.count);
+  a("bytes", waste.bytes);
+  a("resident_bytes", waste.resident_bytes);
+  a.Maybe("class", waste.class_name);
+  a.Maybe("usual_bytes", waste.usual_bytes);
+  a.Maybe("holder", waste.holder);
+  a("path", waste.path);
+  a("better_region_bytes", waste.better_region_bytes);
+}
+
+void Keys(auto& a, Diagnosis& diagnosis) {
+  a("kind", diagnosis.kind);
+  a("summary", diagnosis.summary);
+  a("remedy", diagnosis.remedy);
 }
 
 }  // namespace heapcensus

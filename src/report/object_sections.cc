@@ -17,16 +17,17 @@ namespace {
 constexpr std::size_t kObjectsDescribed = 10;
 
 std::string ObjectText(const ObjectRow& object) {
-  return object.name + (object.entries ? " with " + Counted(*object.entries, "entry", "entries") : "") +
+  return WithId(object.name, object.id) +
+         (object.entries ? " with " + Counted(*object.entries, "entry", "entries") : "") +
          ValuesText(object.values);
 }
 
 void AddBranch(const Retainer& node, std::size_t depth, std::uint64_t least_bytes, std::uint64_t total_bytes,
                Table& table) {
-  const std::string field = node.field.empty() ? "" : ReferenceText(node.field) + " -> ";
+  const std::string field = node.field.empty() ? "" : ReferenceText(node) + " -> ";
   table.rows.push_back(
       {{CountFigure(node.count), BytesFigure(node.bytes), ShareFigure(node.bytes, total_bytes)},
-       std::string(2 * depth, ' ') + field + node.name});
+       std::string(2 * depth, ' ') + field + WithId(node.name, node.count == 1 ? node.id : "")});
   for (const Retainer& child : node.children) {
     if (child.bytes >= least_bytes) AddBranch(child, depth + 1, least_bytes, total_bytes, table);
   }
@@ -41,7 +42,10 @@ Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t tota
   for (const ObjectRow& object : objects)
     table.rows.push_back(
         {{BytesFigure(object.retained_bytes), ShareFigure(object.retained_bytes, total_bytes)},
-         ObjectText(object)});
+         ObjectText(object),
+         false,
+         {},
+         table.rows.size() < kObjectsDescribed ? table.rows.size() + 1 : 0});
   section.blocks.emplace_back(table);
   for (std::size_t i = 0; i < std::min(objects.size(), kObjectsDescribed); ++i) {
     const ObjectRow& object = objects[i];
@@ -52,7 +56,13 @@ Section ObjectsSection(const std::vector<ObjectRow>& objects, std::uint64_t tota
     Table fields{{"Retained", "Heap", "Its largest fields"}, {}};
     for (const Retainer& field : object.fields)
       fields.rows.push_back({{BytesFigure(field.bytes), ShareFigure(field.bytes, total_bytes)},
-                             ReferenceText(field.field) + " -> " + field.name});
+                             ReferenceText(field) + " -> " + field.name});
+    std::uint64_t rest = object.retained_bytes;
+    for (const Retainer& field : object.fields) rest -= std::min(rest, field.bytes);
+    if (!fields.rows.empty() && rest * 200 > object.retained_bytes)
+      fields.rows.push_back({{BytesFigure(rest), ShareFigure(rest, total_bytes)},
+                             "(its other fields, what several of them share, and the object itself)",
+                             true});
     if (!fields.rows.empty()) section.blocks.emplace_back(fields);
   }
   return section;

@@ -6,6 +6,7 @@
  * @property {string} name
  * @property {number} bytes
  * @property {number} count
+ * @property {string} id Of one of its objects, in a dump.
  * @property {Bar | null} parent
  * @property {Bar[]} children
  */
@@ -14,7 +15,9 @@
  * @typedef {object} Row
  * @property {string} name
  * @property {string} holders Separated by line feeds.
- * @property {{value: number, text: string}[]} figures
+  * @property {{value: number, text: string}[]} figures
+ * @property {number} card The number of the card that tells more, or 0.
+ * @property {Row[]} below The rows that belong to it.
  */
 
 const ROW_PIXELS = 24;
@@ -32,6 +35,15 @@ function make(tag, properties, ...children) {
   element.append(...children);
   return element;
 }
+
+/** Whether `heapcensus explore` serves this page, so that classes and objects have pages of their own. */
+const IS_SERVED = document.getElementById("menu") !== null;
+
+/** @type {(name: string, text: string) => HTMLAnchorElement} */
+const classLink = (name, text) => make("a", { href: `class?name=${encodeURIComponent(name.replace(/ \(loader .*\)$/, ""))}` }, text);
+
+/** @type {(text: string) => (Node | string)[]} */
+const withLinks = (text) => text.split(/(?<= )(0x[0-9a-f]+)\b/).map((part, i) => (IS_SERVED && i % 2 === 1 ? make("a", { href: `object?id=${part}` }, part) : part));
 
 /**
  * @param {number} bytes
@@ -56,6 +68,7 @@ function readBar(item, parent) {
     name: item.firstElementChild?.textContent ?? "",
     bytes: Number(item.dataset.bytes),
     count: Number(item.dataset.count),
+    id: item.dataset.id ?? "",
     parent,
     children: [],
   };
@@ -97,16 +110,50 @@ class FlameGraph {
     this.detail = make("div", { id: "detail", ariaLive: "polite" });
     this.found = make("output", {});
     this.search = make("input", { type: "search", placeholder: "Search the graph", ariaLabel: "Search the graph" });
-    this.search.addEventListener("input", () => {
-      const wanted = this.search.value.trim().toLowerCase();
-      this.mark((bar) => wanted !== "" && labelOf(bar).toLowerCase().includes(wanted));
-    });
+    this.search.addEventListener("input", () => this.find());
+    this.search.addEventListener("keydown", (event) => event.key === "Enter" && this.goToMatch());
+    this.bars.addEventListener("keydown", (event) => this.move(event));
+    /** @type {Map<Element, Bar>} */
+    this.drawn = new Map();
     const reset = make("button", { className: "plain", onclick: () => this.reset() }, "Reset");
     this.frame = make("div", { id: "flame" }, make("div", { id: "controls" }, this.search, reset, this.found, this.detail), this.bars);
     list.replaceWith(this.frame);
-    addEventListener("keydown", (event) => event.key === "Escape" && this.reset());
-    addEventListener("popstate", (event) => this.draw(this.all[event.state?.bar ?? 0]));
-    this.draw(this.root);
+    this.frame.addEventListener("keydown", (event) => event.key === "Escape" && this.reset());
+    // A tab's entry in the history has no state, and keeps the zoom. A reload finds the state again.
+    addEventListener("popstate", (event) => {
+      if (event.state === null) return history.replaceState({ bar: this.all.indexOf(this.focus) }, "");
+      const button = this.draw(this.all[event.state.bar] ?? this.root);
+      const row = document.getElementById(event.state.row);
+      (row ?? button).focus({ preventScroll: !row });
+    });
+    this.draw(this.all[history.state?.bar] ?? this.root);
+    history.replaceState({ bar: this.all.indexOf(this.focus) }, "");
+  }
+
+  /** A verdict spells a field with its class, which is in the bar above. */
+  find() {
+    const wanted = this.search.value.trim().toLowerCase();
+    this.mark((bar) => wanted !== "" && `${bar.parent?.name}.${labelOf(bar)}`.toLowerCase().indexOf(wanted, (bar.parent?.name.length ?? 9) + 2 - wanted.length) >= 0);
+  }
+
+  goToMatch() {
+    const matches = this.all.filter(this.matches).sort((a, b) => b.bytes - a.bytes);
+    if (matches.length === 0) return;
+    this.zoom(matches[(matches.indexOf(this.focus) + 1) % matches.length]);
+    this.search.focus();
+  }
+
+  /** @param {KeyboardEvent} event */
+  move(event) {
+    const bar = event.target instanceof Element ? this.drawn.get(event.target) : undefined;
+    const siblings = bar?.parent?.children ?? [];
+    const place = bar ? siblings.indexOf(bar) : 0;
+    const next = { ArrowUp: bar?.parent, ArrowDown: bar?.children[0], ArrowLeft: siblings[place - 1], ArrowRight: siblings[place + 1] }[event.key];
+    for (const [button, each] of this.drawn) {
+      if (each !== next || !(button instanceof HTMLElement)) continue;
+      event.preventDefault();
+      button.focus();
+    }
   }
 
   reset() {
@@ -118,15 +165,21 @@ class FlameGraph {
   /** @param {Bar} bar */
   zoom(bar) {
     if (bar !== this.focus) history.pushState({ bar: this.all.indexOf(bar) }, "");
-    this.draw(bar).focus({ preventScroll: true });
+    const button = this.draw(bar);
+    button.focus({ preventScroll: true });
+    button.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {string} name */
-  showClass(name) {
+  /** @type {(name: string, from: HTMLElement) => void} */
+  showClass(name, from) {
+    from.id ||= `row-${document.querySelectorAll("[id^=row-]").length}`;
+    history.replaceState({ ...history.state, row: from.id }, "");
+    history.pushState({ bar: 0 }, "");
     this.search.value = name;
+    this.focus = this.root;
     this.mark((bar) => bar.name === name);
-    this.zoom(this.root);
     this.frame.scrollIntoView();
+    this.search.focus({ preventScroll: true });
   }
 
   /** @param {(bar: Bar) => boolean} matches */
@@ -146,6 +199,14 @@ class FlameGraph {
     return `${labelOf(bar)}: ${objects}${readable(bar.bytes)} in all (${share}% of ${this.root.name})`;
   }
 
+  /** @param {Bar} bar */
+  tell(bar) {
+    this.detail.textContent = this.describe(bar);
+    if (!IS_SERVED || bar.id === "") return;
+    this.detail.append(" ", make("a", { href: `object?id=${bar.id}` }, bar.count === 1 ? "Open it" : "Open one of them"));
+    if (!bar.name.startsWith("class ")) this.detail.append(" ", classLink(bar.name, "All of its class"));
+  }
+
   /** @type {(bar: Bar, row: number, left: number, width: number) => HTMLElement} */
   place(bar, row, left, width) {
     const button = make("button", { title: this.describe(bar), ariaLabel: this.describe(bar), onclick: () => this.zoom(bar) });
@@ -156,8 +217,9 @@ class FlameGraph {
     button.style.setProperty("--colour", colourOf(bar));
     button.classList.toggle("match", this.matches(bar));
     // The pointer has the tooltip, so the line stays while it moves away.
-    button.addEventListener("focus", () => (this.detail.textContent = button.title));
+    button.addEventListener("focus", () => this.tell(bar));
     this.bars.append(button);
+    this.drawn.set(button, bar);
     return button;
   }
 
@@ -179,12 +241,13 @@ class FlameGraph {
       return button;
     };
     this.bars.replaceChildren();
+    this.drawn.clear();
     const above = [];
     for (let bar = focus.parent; bar !== null; bar = bar.parent) above.unshift(bar);
     above.forEach((bar, row) => this.place(bar, row, 0, 100).classList.add("above"));
     const focused = descend(focus, above.length, 0);
     this.bars.style.height = `${rows * ROW_PIXELS}px`;
-    this.detail.textContent = this.describe(focus);
+    this.tell(focus);
     return focused;
   }
 }
@@ -201,16 +264,21 @@ class RowTable {
     this.ofClasses = table.classList.contains("classes");
     this.headers = [...table.rows[0].cells];
     /** @type {Row[]} */
-    this.rows = [...this.body.rows].map((row) => ({
-      name: row.cells[0].textContent ?? "",
-      holders: row.dataset.holders ?? "",
-      figures: [...row.cells].slice(1).map((cell) => ({ value: Number(cell.dataset.value), text: cell.textContent?.trim() ?? "" })),
-    }));
+    this.rows = [];
+    for (const row of this.body.rows) {
+      (row.classList.contains("below") ? this.rows[this.rows.length - 1].below : this.rows).push({
+        name: row.cells[0].textContent ?? "",
+        holders: row.dataset.holders ?? "",
+        figures: [...row.cells].slice(1).map((cell) => ({ value: Number(cell.dataset.value), text: cell.textContent?.trim() ?? "" })),
+        card: Number(row.dataset.card ?? 0),
+        below: [],
+      });
+    }
     const hidden = table.nextElementSibling?.matches(".more-rows") ? (table.nextElementSibling.textContent ?? "") : "";
     for (const line of hidden.split("\n").filter(Boolean)) {
       const [name, holders, ...cells] = line.split("\t");
       const figures = cells.map((cell) => ({ value: Number(cell.split("|")[0]), text: cell.split("|")[1] }));
-      this.rows.push({ name, holders: holders.replaceAll("\v", "\n"), figures });
+      this.rows.push({ name, holders: holders.replaceAll("\v", "\n"), figures, card: 0, below: [] });
     }
     this.wanted = "";
     this.limit = ROWS_AT_ONCE;
@@ -223,6 +291,11 @@ class RowTable {
       input.addEventListener("input", () => {
         this.wanted = input.value.trim().toLowerCase();
         this.draw(ROWS_AT_ONCE);
+      });
+      input.addEventListener("keydown", (event) => {
+        if (event.key !== "Escape") return;
+        input.value = "";
+        input.dispatchEvent(new Event("input"));
       });
       table.before(input, this.found);
     }
@@ -247,7 +320,7 @@ class RowTable {
   draw(limit) {
     this.limit = limit;
     const rows = this.rows.filter((row) => row.name.toLowerCase().includes(this.wanted));
-    this.body.replaceChildren(...rows.slice(0, limit).map((row) => this.drawRow(row)));
+    this.body.replaceChildren(...rows.slice(0, limit).flatMap((row) => [row, ...row.below]).map((row) => this.drawRow(row)));
     this.found.value = this.wanted ? `${rows.length.toLocaleString("en")} of ${this.rows.length.toLocaleString("en")} classes` : "";
     this.more.hidden = rows.length <= limit;
     this.more.textContent = `Show more of the other ${(rows.length - limit).toLocaleString("en")} rows`;
@@ -255,13 +328,30 @@ class RowTable {
 
   /** @param {Row} row */
   drawRow(row) {
-    const line = make("tr", {}, make("td", {}, this.ofClasses ? make("button", { ariaExpanded: "false" }, row.name) : row.name));
+    const opens = row.holders !== "" || this.barsOf(row).length > 0;
+    const label = opens || row.card > 0 ? make("button", opens ? { ariaExpanded: "false" } : {}, row.name) : row.name;
+    const line = make("tr", {}, make("td", {}, label));
+    if (IS_SERVED && this.headers[0].textContent?.trim() === "Class") line.cells[0].append(" ", classLink(row.name, "instances"));
     row.figures.forEach(({ value, text }, column) => {
       const cell = line.appendChild(make("td", { className: this.headers[column + 1].className }, text));
       if (cell.className === "share") cell.style.setProperty("--share", `${value * 100}%`);
     });
-    if (this.ofClasses) line.addEventListener("click", () => this.toggleHolders(row, line));
+    if (opens) line.addEventListener("click", () => this.toggleHolders(row, line));
+    if (row.card > 0) line.addEventListener("click", () => this.showCard(row.card));
     return line;
+  }
+
+  /** @param {Row} row */
+  barsOf(row) {
+    const name = row.name.replace(/ \(loader .*\)$/, "");
+    return this.ofClasses ? (this.flame?.all.filter((bar) => bar.name === name) ?? []) : [];
+  }
+
+  /** @param {number} number */
+  showCard(number) {
+    const section = this.body.closest("section");
+    const heading = section?.querySelectorAll("h3")[number - 1];
+    if (heading) location.hash = heading.id = `${section?.id}-${number}`;
   }
 
   /** @type {(row: Row, line: HTMLTableRowElement) => void} */
@@ -269,15 +359,15 @@ class RowTable {
     const open = line.nextElementSibling?.classList.contains("holders");
     line.querySelector("button")?.setAttribute("aria-expanded", String(!open));
     if (open) return line.nextElementSibling?.remove();
-    const name = row.name.replace(/ \(loader .*\)$/, "");
-    const bars = this.flame?.all.filter((bar) => bar.name === name) ?? [];
+    const bars = this.barsOf(row);
     const inGraph = bars.slice(0, 5).map((bar) => `${readable(bar.bytes)} under ${bar.parent?.name ?? ""} ${bar.field}`);
     const holders = row.holders ? row.holders.split("\n") : inGraph;
-    const cell = make("td", { colSpan: this.headers.length }, holders.length > 0 ? "Held by:" : "This report does not tell who holds it.");
+    const cell = make("td", { colSpan: this.headers.length }, this.ofClasses ? "Held by:" : "");
     cell.append(make("ul", {}, ...holders.map((text) => make("li", {}, text))));
     if (bars.length > 0) {
       const label = `Show its ${bars.length === 1 ? "bar" : `${bars.length} bars`} in the flame graph`;
-      cell.append(make("button", { className: "plain", onclick: () => this.flame?.showClass(name) }, label));
+      const button = cell.appendChild(make("button", { className: "plain" }, label));
+      button.onclick = () => this.flame?.showClass(bars[0].name, button);
     }
     line.after(make("tr", { className: "holders" }, cell));
   }
@@ -286,11 +376,23 @@ class RowTable {
 const tree = document.getElementById("tree");
 const flame = tree?.firstElementChild instanceof HTMLElement ? new FlameGraph(tree, tree.firstElementChild) : null;
 for (const table of document.querySelectorAll("table")) new RowTable(table, flame);
+for (const step of IS_SERVED ? document.querySelectorAll(".path li, h3") : []) {
+  for (const text of [...step.childNodes]) {
+    if (text instanceof Text) text.replaceWith(...withLinks(text.data));
+  }
+}
+
 for (const ticket of document.querySelectorAll(".ticket")) {
   const button = make("button", { className: "plain" }, "Copy as text");
   button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(ticket.textContent ?? "");
-    button.textContent = "Copied";
+    try {
+      await navigator.clipboard.writeText(ticket.textContent ?? "");
+      button.textContent = "Copied";
+    } catch {
+      ticket.removeAttribute("hidden");
+      button.textContent = "This browser does not allow that; copy the text below";
+    }
+    setTimeout(() => (button.textContent = "Copy as text"), 3000);
   });
   ticket.before(button);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/java_names.h"
 #include "base/text.h"
@@ -54,6 +55,8 @@ std::string RootText(const RootRow& root) {
     return root.thread.empty() ? "other threads' stacks" : "the stack of thread \"" + root.thread + '"';
   }
   if (root.kind == "thread") return "the JVM, as running threads";
+  if (root.kind == "none") return "something that this dump does not record";
+  if (root.kind == "missing") return "something in the missing part of this dump";
   if (root.kind == "jni_global") return "JNI global references";
   if (root.kind == "boot_loader") return "the boot class loader";
   return root.kind == "monitor" ? "locks in use" : "the JVM itself";
@@ -97,40 +100,66 @@ std::string ValuesText(const std::vector<NamedValue>& values) {
   return parts.empty() ? "" : fmt::format(" {{{}}}", fmt::join(parts, ", "));
 }
 
-std::string ReferenceText(const std::string& field) {
-  return field != "[]" && !field.starts_with('(') && !field.starts_with("static ") ? '.' + field : field;
-}
-
 std::vector<PathLine> LinesOf(const RootPath& path) {
   std::vector<PathLine> lines;
-  for (std::size_t i = 0; i < path.steps.size(); ++i) {
+  const std::size_t start = path.start < path.steps.size() ? path.start : 0;
+  // The mark says nothing unless a library's field is on the path too.
+  bool has_library = false;
+  for (std::size_t i = start + 1; i < path.steps.size(); ++i)
+    has_library = has_library || (path.steps[i].kind == ReferenceKind::kField && !path.steps[i].is_own &&
+                                  path.steps[i].place.empty() && !IsJdkName(path.steps[i - 1].name));
+  for (std::size_t i = start; i < path.steps.size(); ++i) {
     const PathStep& step = path.steps[i];
-    if (i > 0 && step.place == "inner" && i + 1 < path.steps.size()) continue;
-    std::string reference = ReferenceText(step.field);
-    if (i > 1 && path.steps[i - 1].place == "inner") {
+    if (i > start && step.place == "inner" && i + 1 < path.steps.size()) continue;
+    std::string reference = ReferenceText(step);
+    if (i > start + 1 && path.steps[i - 1].place == "inner") {
       reference = step.place == "element"                        ? "(an element)"
                   : step.place == "key" || step.place == "value" ? "(a " + step.place + ')'
-                                                                 : "(within it) " + ReferenceText(step.field);
+                                                                 : "(within it) " + ReferenceText(step);
     }
     lines.push_back(
         {i == 0 ? OriginText(path) : reference, step.name,
          ValuesText(step.values) +
              (step.repeats.empty() ? ""
-                                   : fmt::format(" (and on through {})", fmt::join(step.repeats, ", ")))});
+                                   : fmt::format(" (and on through {})", fmt::join(step.repeats, ", "))) +
+             (has_library && step.is_own ? " (yours)" : "") +
+             (i == start && i > 0 ? " (through its class loader)" : ""),
+         step.is_blamed, step.id});
   }
   return lines;
 }
 
 std::string VerdictText(const Suspect& suspect, std::size_t place) {
-  return fmt::format("Suspect {}{}: {}", place + 1,
+  return fmt::format("Suspect {}{}{}: {}", place + 1, suspect.is_unrooted ? " (no root in this dump)" : "",
                      suspect.within ? fmt::format(" (part of suspect {})", *suspect.within) : "",
                      suspect.summary);
 }
 
 std::string MemoryName(std::string kind) {
-  if (kind == "resident") return "process";
+  constexpr std::array<std::pair<std::string_view, const char*>, 18> kNames{
+      {{"resident", "process"},
+       {"heap_used", "heap in use, with its garbage"},
+       {"heap_live", "heap: live objects"},
+       {"heap_garbage", "heap: garbage"},
+       {"heap_region_waste", "heap: lost in regions"},
+       {"heap_free", "heap: free, but resident"},
+       {"heap_aliases", "heap: the same pages, which the kernel counts again for each of ZGC's views"},
+       {"gc_tables", "the collector's tables"},
+       {"code_cache", "compiled code"},
+       {"class_data_sharing", "shared class data"},
+       {"malloc", "malloc's arenas, in use or free"},
+       {"malloc_in_use", "malloc: in use"},
+       {"malloc_free", "malloc: free, but resident"},
+       {"this_process", "this process, without its files"},
+       {"tmpfs", "files in tmpfs, and shared memory"},
+       {"page_cache", "page cache that is mapped or dirty"},
+       {"droppable_cache", "page cache that the kernel can drop"},
+       {"kernel", "the kernel"}}};
+  if (const auto* known = std::ranges::find(kNames, kind, [](const auto& each) { return each.first; });
+      known != kNames.end())
+    return known->second;
   ReplaceAll(kind, "_", " ");
-  return kind == "heap used" ? "heap in use" : kind;
+  return kind;
 }
 
 std::string FrameText(const StackFrame& frame) {

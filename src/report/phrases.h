@@ -26,25 +26,34 @@ std::string RootText(const RootRow& root);
 std::string ThreadsText(const RootPath& path);
 /// What holds the path's first object.
 std::string OriginText(const RootPath& path);
+/// A class's name, and the identifier of its instance if that has one.
+inline std::string WithId(const std::string& name, const std::string& id) {
+  return id.empty() ? name : name + ' ' + id;
+}
+
 /// In quotes, with the quotes and backslashes in it escaped.
 std::string Quoted(std::string text);
 /// ` {name = "a", id = 7}`, or nothing.
 std::string ValuesText(const std::vector<NamedValue>& values);
-/// A PathStep's `field`, with a dot if it is an instance field.
-std::string ReferenceText(const std::string& field);
+/// The `field` of a PathStep or a Retainer, with a dot if it is an instance field.
+std::string ReferenceText(const auto& step) {
+  return step.kind == ReferenceKind::kField ? '.' + step.field : step.field;
+}
 
 /// One line of a path.
 struct PathLine {
   std::string reference;  ///< `.value`, `[]`, `static Shop.ORDERS`, `(a value)`; in the first line, the root.
   std::string name;
   std::string remark;  ///< The values, and ` (and on through next)`.
+  bool is_blamed = false;
+  std::string id = {};
 };
 /// The way through a collection is one line.
 std::vector<PathLine> LinesOf(const RootPath& path);
 
 /// `Suspect 2 (part of suspect 1): …`
 std::string VerdictText(const Suspect& suspect, std::size_t place);
-/// For a MemoryChange's kind.
+/// For the kind of a MemoryChange or a MemoryPart.
 std::string MemoryName(std::string kind);
 
 /// `Batch.run(Batch.java:12)`

@@ -1,5 +1,5 @@
-// The format is github.com/google/pprof/blob/main/proto/profile.proto. Its readers take it with or without
-// gzip.
+// The format is github.com/google/pprof/blob/main/proto/profile.proto. The agent and the command line
+// compress it; a program that embeds the library has no zlib, and readers take it plain too.
 
 #include <cstdint>
 #include <ctime>
@@ -40,9 +40,13 @@ class Profile {
  public:
   explicit Profile(const Report& report) {
     Index("");
-    out_.Nested(kSampleType, ProtoMessage()
-                                 .Number(1, Index(report.census.sites ? "inuse_space" : "retained_space"))
-                                 .Number(2, Index("bytes")));
+    const ProtoMessage type = ProtoMessage()
+                                  .Number(1, Index(report.census.sites ? "inuse_space" : "retained_space"))
+                                  .Number(2, Index("bytes"));
+    const ProtoMessage period = ProtoMessage().Number(1, Index("space")).Number(2, Index("bytes"));
+    out_.Nested(kSampleType, type).Nested(kPeriodType, period);
+    out_.Number(kPeriod,
+                report.census.sites && report.census.tracking ? report.census.tracking->interval_bytes : 1);
     if (std::tm time{}; strptime(report.time.c_str(), "%FT%TZ", &time) != nullptr)
       out_.Number(kTimeNanos, static_cast<std::uint64_t>(timegm(&time)) * 1'000'000'000);
     ForEachStack(report.census, [&](const std::vector<StackLine>& stack, std::uint64_t bytes) {
@@ -61,7 +65,9 @@ class Profile {
     kLocation = 4,
     kFunction = 5,
     kString = 6,
-    kTimeNanos = 9
+    kTimeNanos = 9,
+    kPeriodType = 11,
+    kPeriod = 12
   };
 
   std::uint64_t Index(const std::string& text) {

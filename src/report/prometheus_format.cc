@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <set>
 
 #include "base/text.h"
 #include "report/formats.h"
@@ -53,6 +54,30 @@ class Exposition {
   std::string text_;
 };
 
+void AddProcess(const Report& report, Exposition& out) {
+  std::set<std::string> seen;
+  for (const Diagnosis& each : report.diagnoses) {
+    if (seen.insert(each.kind).second)
+      out.Add("diagnosis", "1 for each diagnosis that the report makes.", 1, ',' + Label("kind", each.kind));
+  }
+  if (!report.process) return;
+  out.Add("process_resident_bytes", "The resident size of the process.", report.process->resident_bytes);
+  for (const MemoryPart& part : report.process->parts)
+    out.Add("process_bytes", "Resident bytes of one part of the process.", part.bytes,
+            ',' + Label("kind", part.kind));
+  if (const auto& container = report.process->container) {
+    out.Add("container_limit_bytes", "The container's limit on memory.", container->limit_bytes);
+    for (const MemoryPart& part : container->parts)
+      out.Add("container_bytes", "Bytes of one part of the container's charge.", part.bytes,
+              ',' + Label("kind", part.kind));
+  }
+  for (const NativeOwner& owner : report.census.native_owners.value_or(std::vector<NativeOwner>())) {
+    const std::string labels = ',' + Label("kind", owner.kind) + ',' + Label("owner", owner.owner);
+    if (owner.bytes >= 1 << 20 && seen.insert(labels).second)
+      out.Add("native_owner_bytes", "Bytes of malloc that one owner holds.", owner.bytes, labels);
+  }
+}
+
 /// Loaders' numbers and hidden classes' addresses would make new series at every restart.
 std::vector<ClassRow> StableRows(std::vector<ClassRow> rows) {
   for (ClassRow& row : rows) {
@@ -69,8 +94,10 @@ std::vector<ClassRow> StableRows(std::vector<ClassRow> rows) {
 std::string FormatPrometheus(const Report& report) {
   const Census& census = report.census;
   Exposition out(report.jvm);
-  out.Add("heap_bytes", "Bytes of all objects counted.", census.totals.bytes);
-  out.Add("heap_objects", "All objects counted.", census.totals.count);
+  if (report.has_census) {
+    out.Add("heap_bytes", "Bytes of all objects counted.", census.totals.bytes);
+    out.Add("heap_objects", "All objects counted.", census.totals.count);
+  }
   out.Add("report_complete", "0 if a budget or a fault cut the report down.", report.complete ? 1 : 0);
   out.Add("report_shallow", "1 if garbage is counted too.", report.shallow ? 1 : 0);
   out.Add("report_pause_seconds", "How long the report paused the JVM.", report.pause_ms / 1000);
@@ -81,6 +108,7 @@ std::string FormatPrometheus(const Report& report) {
     out.Add("direct_buffer_bytes", "Memory outside the heap in live direct buffers.",
             census.direct_buffers->bytes);
   }
+  AddProcess(report, out);
   const std::vector<ClassRow> rows = StableRows(census.classes);
   const auto add_family = [&](std::string_view name, std::string_view help, auto member) {
     for (const ClassRow& row : rows) {

@@ -50,6 +50,12 @@ Section SitesSection(const Allocated& sites, std::uint64_t total_bytes) {
     section.blocks.emplace_back(
         Line{fmt::format("About {} ({} of the heap) is older than the tracking, and is not shown.",
                          ReadableBytes(sites.older_bytes), Share(sites.older_bytes, total_bytes))});
+  Table lines{{"About", "Heap", "Samples", "Line, and most of its objects"}, {}};
+  for (const Site& line : sites.lines)
+    lines.rows.push_back(
+        {{BytesFigure(line.bytes), ShareFigure(line.bytes, total_bytes), CountFigure(line.samples)},
+         line.at + ": " + line.class_name});
+  if (!lines.rows.empty()) section.blocks.emplace_back(lines);
   std::uint64_t samples = 0;
   for (const Site& site : std::span(sites.sites).first(std::min(sites.sites.size(), kSitesShown))) {
     samples += site.samples;

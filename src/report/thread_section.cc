@@ -57,7 +57,9 @@ Section ThreadSizesSection(const std::vector<ThreadRow>& threads, std::uint64_t 
   constexpr std::uint64_t kBytesWorthARow = 4096;
   Table table{{"Retained", "Heap", "Thread, and its frames and ThreadLocals"}, {}};
   const auto add = [&](std::optional<std::uint64_t> bytes, const std::string& text, std::uint64_t least) {
-    if (bytes >= least) table.rows.push_back({{BytesFigure(*bytes), ShareFigure(*bytes, total_bytes)}, text});
+    if (bytes >= least)
+      table.rows.push_back(
+          {{BytesFigure(*bytes), ShareFigure(*bytes, total_bytes)}, text, false, {}, 0, least > 0});
   };
   for (const ThreadRow& thread : threads) {
     add(thread.retained_bytes,

@@ -9,7 +9,7 @@ namespace heapcensus {
 namespace {
 
 constexpr std::array kTriggerNames{"attach", "signal", "api",   "oom",    "threshold", "interval",
-                                   "exit",   "socket", "enter", "return", "file"};
+                                   "exit",   "socket", "enter", "return", "file",      "container"};
 
 }  // namespace
 
@@ -25,7 +25,8 @@ std::string FormatReport(const Report& report, Format format, Display display, S
   if (format == Format::kText) return FormatText(report, display, spelling);
   if (format == Format::kJson) return FormatJson(report, display);
   if (format == Format::kHtml) return FormatHtml(report, spelling);
-  if (!report.has_census || report.command == Command::kHelp) {
+  if ((!report.has_census && !(report.process && format == Format::kPrometheus)) ||
+      report.command == Command::kHelp) {
     throw Failure(StatusCode::kBadRequest, "{} shows a heap's figures, and this report has none; use text",
                   NameOf(format));
   }

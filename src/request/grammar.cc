@@ -99,7 +99,8 @@ void ValidateTriggers(const Request& request) {
   if (!request.source.empty() && request.enter.empty() && request.leave.empty()) {
     throw Failure(kBad, "source narrows a method hook; add one, as in enter:com.acme.Batch.run");
   }
-  const bool threshold = request.threshold && !request.threshold->is_none();
+  const bool threshold = !request.threshold.value_or(Threshold{}).is_none() ||
+                         !request.container.value_or(Threshold{}).is_none();
   if (request.command == Command::kGc && (request.exit == true || threshold)) {
     throw Failure(kBad,
                   "gc can hang a shutdown and would set a threshold off again; drop exit and threshold");
@@ -142,6 +143,8 @@ constexpr std::array kCommands{
     CommandSpec{"waste", Command::kWaste, false,
                 "what could be freed without a leak: copies, and empty or oversized collections and arrays"},
     CommandSpec{"sites", Command::kSites, false, "live bytes by the stack that allocated them; needs track"},
+    CommandSpec{"memory", Command::kMemory, false,
+                "what is wrong: all of the process's memory, in the heap and outside it, and its owners"},
 };
 
 using Value = std::string_view;
@@ -162,6 +165,12 @@ constexpr std::array kOptions{
     OptionSpec{"class", "NAME", kExpectsClass, "java.lang.String",
                "the class asked about: java.lang.String, String, [B, com.acme.*; repeatable",
                [](Request& r, Value v) { return Append(r.classes, v); }},
+    OptionSpec{"subclasses", "", "", "",
+               "class= takes in subclasses too, as it always does for interfaces and abstract classes",
+               [](Request& r, Value v) { return Set(r.subclasses, std::optional(v == "on")); }},
+    OptionSpec{"own", "PACKAGE", "a package, a class or a glob", "com.acme",
+               "your own code, whose fields and lines verdicts prefer (default: inferred); repeatable",
+               [](Request& r, Value v) { return Append(r.own, v); }},
     OptionSpec{"include", "NAME", kExpectsClass, "com.acme.*", "show only these classes' rows; repeatable",
                [](Request& r, Value v) { return Append(r.include, v); }},
     OptionSpec{"exclude", "NAME", kExpectsClass, "java.*", "hide these classes' rows; repeatable",
@@ -175,6 +184,8 @@ constexpr std::array kOptions{
                [](Request& r, Value v) { return Set(r.group, Choose<GroupBy>(kGroupings, v)); }},
     OptionSpec{"values", "", "", "", "show the heap's contents where they tell which object is meant",
                [](Request& r, Value v) { return Set(r.values, std::optional(v == "on")); }},
+    OptionSpec{"secrets", "", "", "", "with values, show credentials too, which are masked otherwise",
+               [](Request& r, Value v) { return Set(r.secrets, std::optional(v == "on")); }},
     OptionSpec{"shallow", "", "", "", "counts and sizes only, garbage included; no-shallow undoes it",
                [](Request& r, Value v) { return Set(r.shallow, std::optional(v == "on")); }},
     OptionSpec{"engine", kEngines, "", "jvmti", "default auto: snapshot where it is proven, else jvmti",
@@ -200,6 +211,9 @@ constexpr std::array kOptions{
     OptionSpec{"threshold", "N%|SIZE", "a percentage with its % sign, a size of 1k or more, or none", "85%",
                "report when the heap is still this full after a collection",
                [](Request& r, Value v) { return Set(r.threshold, ParseThreshold(v)); }},
+    OptionSpec{"container", "N%|SIZE", "a percentage with its % sign, a size of 1k or more, or none", "90%",
+               "report when the container is this full, before the kernel kills it",
+               [](Request& r, Value v) { return Set(r.container, ParseThreshold(v)); }},
     OptionSpec{"interval", "TIME", "a time above 0 in ms, s, m or h (at most a year), or none", "5m",
                "report this often", SetInterval},
     OptionSpec{"exit", "", "", "", "report when the JVM shuts down; no-exit turns it off",
@@ -221,7 +235,8 @@ constexpr std::array kOptions{
                "map generational ZGC's heap privately, for the shortest pause; at launch only",
                [](Request& r, Value v) { return Set(r.private_heap, std::optional(v == "on")); }},
     OptionSpec{"cooldown", "TIME", kExpectsTime, "10m",
-               "least time between two reports of oom, threshold or a hook (default 60s)", SetCooldown},
+               "least time between two reports of oom, threshold, container or a hook (default 60s)",
+               SetCooldown},
     OptionSpec{"cachesize", "N", "a whole number: 0 for no cache, or a negative one for all reports", "30",
                "triggered reports to keep in memory, negative for all (default 0)", SetCacheSize},
     OptionSpec{
@@ -256,9 +271,9 @@ std::optional<Engine> EngineNamed(std::string_view name) {
 }
 
 bool NamesTrigger(const Request& request) {
-  const bool named = request.signal || request.oom || request.threshold || request.interval || request.exit ||
-                     request.socket || request.track_bytes || !request.enter.empty() ||
-                     !request.leave.empty();
+  const bool named = request.signal || request.oom || request.threshold || request.container ||
+                     request.interval || request.exit || request.socket || request.track_bytes ||
+                     !request.enter.empty() || !request.leave.empty();
   return named && request.command != Command::kHelp;
 }
 
@@ -283,6 +298,10 @@ void Validate(const Request& request) {
   if (request.command == Command::kDump && request.cache_size != 0)
     throw Failure(kBad, "a dump cannot be cached; drop cachesize");
   if (!IsShare(request.share_percent)) throw Failure(kBad, "share is from 1% to 90%; give one of those");
+  if (request.secrets && !request.values)
+    throw Failure(kBad, "secrets lifts the mask from values; add values");
+  if (request.subclasses && request.classes.empty())
+    throw Failure(kBad, "subclasses widens a class; add one, as in class:java.util.HashMap");
   ValidateTriggers(request);
   if (request.group != GroupBy::kClass && request.command != Command::kHistogram)
     throw Failure(kBad, "group is for histogram, not for {}; drop one of them", spec.name);
@@ -292,7 +311,8 @@ void Validate(const Request& request) {
                   NameOf(FormatOf(request)), spec.name);
   }
   if (!request.shallow) return;
-  if (request.command != Command::kHistogram && request.command != Command::kCount) {
+  if (request.command != Command::kHistogram && request.command != Command::kCount &&
+      request.command != Command::kMemory) {
     throw Failure(kBad, "shallow follows no references, which {} needs; drop shallow, or use count",
                   spec.name);
   }

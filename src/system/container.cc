@@ -3,8 +3,10 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
+#include "base/address.h"
 #include "base/text.h"
 #include "system/proc_file.h"
 
@@ -12,8 +14,6 @@ namespace heapcensus {
 namespace {
 
 constexpr std::uint64_t kUnlimited = std::uint64_t{1} << 60;  // v1 writes "no limit" as nearly 2^63.
-
-std::uint64_t Minus(std::uint64_t a, std::uint64_t b) { return a - std::min(a, b); }
 
 bool Lists(std::string_view list, std::string_view word) {
   const std::vector<std::string_view> words = Split(list, ',');
@@ -67,20 +67,23 @@ std::uint64_t MemoryLimit(const std::string& group, std::string_view stat) {
   return std::min(limit, kUnlimited);
 }
 
-/// The group's memory, less the page cache that the kernel can drop at once.
-std::uint64_t MemoryInUse(const std::string& group, std::string_view stat) {
+Charge ChargeOf(const std::string& group, bool mapped_is_free = false) {
+  const std::string stat = ReadKernelFile(group + "memory.stat");
   const auto figure = [&](std::string_view v1, std::string_view v2) {
     return SumOfKey(stat, v1).value_or(SumOfKey(stat, v2).value_or(0));
   };
-  const std::uint64_t cache =
-      figure("total_inactive_file", "inactive_file") + figure("total_active_file", "active_file");
-  // Shared memory, such as ZGC's heap, counts as mapped, but is no part of that cache.
-  const std::uint64_t busy =
-      Minus(figure("total_mapped_file", "file_mapped"), figure("total_shmem", "shmem")) +
-      figure("total_dirty", "file_dirty") + figure("total_writeback", "file_writeback");
   auto used = NumberIn(group + "memory.current");
   if (!used) used = NumberIn(group + "memory.usage_in_bytes");
-  return Minus(used.value_or(0), Minus(cache, busy));
+  const std::uint64_t inactive = figure("total_inactive_file", "inactive_file");
+  const std::uint64_t cache = inactive + figure("total_active_file", "active_file");
+  const std::uint64_t shared = figure("total_shmem", "shmem");
+  // Shared memory, such as ZGC's heap, counts as mapped, but is no part of that cache.
+  const std::uint64_t busy =
+      (mapped_is_free ? 0 : Minus(figure("total_mapped_file", "file_mapped"), shared)) +
+      figure("total_dirty", "file_dirty") + figure("total_writeback", "file_writeback");
+  return {MemoryLimit(group, stat),    used.value_or(0), Minus(used.value_or(0), inactive),
+          figure("total_rss", "anon"), shared,           cache,
+          Minus(cache, busy)};
 }
 
 std::optional<double> QuotaOf(const std::string& group) {
@@ -107,18 +110,25 @@ Container::Container(std::string root) : root_(std::move(root)) {
 std::optional<std::uint64_t> Container::HeadroomBytes() const {
   std::optional<std::uint64_t> headroom = SumOfKey(ReadKernelFile(root_ + "/proc/meminfo"), "MemAvailable");
   for (const std::string& group : memory_groups_) {
-    const std::string stat = ReadKernelFile(group + "memory.stat");
+    const Charge charge = ChargeOf(group, mapped_is_free_);
     headroom =
-        std::min(headroom.value_or(kUnlimited), Minus(MemoryLimit(group, stat), MemoryInUse(group, stat)));
+        std::min(headroom.value_or(kUnlimited), Minus(charge.limit, Minus(charge.total, charge.droppable)));
   }
   return headroom;
 }
 
+std::optional<Charge> Container::TightestCharge() const {
+  std::optional<Charge> tightest;
+  // Where limits are equal, the outer group has all of the charge.
+  for (const std::string& group : memory_groups_) {
+    if (const Charge charge = ChargeOf(group); !tightest || charge.limit < tightest->limit) tightest = charge;
+  }
+  return tightest;
+}
+
 std::optional<std::uint64_t> Container::LimitBytes() const {
-  std::optional<std::uint64_t> limit;
-  for (const std::string& group : memory_groups_)
-    limit = std::min(limit.value_or(kUnlimited), MemoryLimit(group, ReadKernelFile(group + "memory.stat")));
-  return limit;
+  const std::optional<Charge> charge = TightestCharge();
+  return charge ? std::optional(charge->limit) : std::nullopt;
 }
 
 std::optional<double> Container::CpuQuota() const {
@@ -135,6 +145,12 @@ unsigned Container::AllowedProcessors() {
   const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
   return std::max(known ? static_cast<unsigned>(CPU_COUNT(&allowed)) : std::thread::hardware_concurrency(),
                   1U);
+}
+
+unsigned Container::ThreadsFor(double share) const {
+  const double allowed = AllowedProcessors();
+  return static_cast<unsigned>(
+      std::clamp(std::ceil(CpuQuota().value_or(allowed / share) * share), 1.0, allowed));
 }
 
 }  // namespace heapcensus

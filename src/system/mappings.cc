@@ -25,6 +25,8 @@ std::vector<Mapping> OwnMappings() {
     std::from_chars(words[2].begin(), words[2].end(), mapping.offset, 16);
     std::from_chars(words[4].begin(), words[4].end(), mapping.inode);
     mapping.is_writable = words[1].find('w') != std::string_view::npos;
+    mapping.is_readable = words[1].starts_with('r');
+    mapping.name = Trim(line.substr(static_cast<std::size_t>(words[4].end() - line.begin())));
     mapping.is_shared = words[1].ends_with('s');
   }
   return mappings;

@@ -1,18 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
+
+#include "base/address.h"
 
 namespace heapcensus {
 
 /// A line of /proc/self/maps.
-struct Mapping {
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
+struct Mapping : Range {
   std::uint64_t offset = 0;
   std::uint64_t inode = 0;
   bool is_shared = false;
   bool is_writable = false;
+  bool is_readable = false;
+  std::string name;  ///< A path, or such as `[stack]`, or empty.
+
+  bool is_anonymous() const { return inode == 0 && !name.starts_with("[v"); }
 };
 
 /// In ascending order. Throws a Failure if /proc cannot be read.

@@ -22,6 +22,9 @@ class Throttle {
   Throttle(clockid_t clock, double processors)
       : clock_(clock), processors_(processors), used_(ProcessorTime(clock)) {}
 
+  /// Makes up for all the time on the clock, and not only for what comes from now on.
+  void CountFromZero() { used_ = {}; }
+
   /// When the caller may go on. Call it every few milliseconds, from one thread at a time.
   Clock::time_point NextStart() {
     const Millis used = ProcessorTime(clock_);

@@ -24,11 +24,11 @@ std::uintptr_t FalseAddress(const jlong* tag, jlong size) {
 }
 
 void PrintCensus(JavaVM& vm) {
-  const Query query{*ParseRequest("top=0,maxpause=none")};
+  const Task task{*ParseRequest("top=0,maxpause=none")};
   const Cancellation never;
-  Budget budget(query.request, Container(), never);
+  Budget budget(task.request, Container(), never);
   const AddressSource source{FalseAddress, hotspot::AddressOfReferrer};
-  const Attempt attempt = GraphCensus(AttachedJvm(vm), query, {}, &source, budget, Millis::zero());
+  const Attempt attempt = GraphCensus(AttachedJvm(vm), task, {}, &source, budget, Millis::zero(), {});
   ThrowIfFailed(attempt.status);
   if (answers > kTrueAnswers) fmt::print("misled\n");
   for (const ClassRow& row : attempt.findings.value().census.classes)

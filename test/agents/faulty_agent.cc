@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "engines/snapshot/fault_hook.h"
+#include "engines/snapshot/job.h"
 
 namespace heapcensus::snapshot {
 namespace {
@@ -29,6 +30,7 @@ void ForbidFork() {
 }
 
 [[noreturn]] void Spin() {
+  mkdir("spinning", 0700);  // Tells the test.
   while (true) getppid();
 }
 
@@ -63,7 +65,7 @@ void Inject(Stage stage, hotspot::Layout& layout) {
       if (fault == "spin-early") Spin();
       return;
     case Stage::kCounted:
-      if (fault == "crash") munmap(hotspot::Pointer(layout.objects.heap.begin), layout.objects.heap.bytes());
+      if (fault == "crash") munmap(Pointer(layout.objects.heap.begin), layout.objects.heap.bytes());
       if (fault == "spin") Spin();
       if (fault == "balloon") Balloon();
   }

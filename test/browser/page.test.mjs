@@ -39,7 +39,7 @@ after(() => browser?.close());
 const column = (number) => page.locator(`#classes tbody tr:visible td:nth-child(${number})`);
 
 test("it leads with the suspects, and shows the referrer levels", async () => {
-  assert.match(await page.locator("main h3").first().textContent(), /^Suspect 1: static Classics\.CACHE holds/);
+  assert.match(await page.locator("#suspects h3").first().textContent(), /^Suspect 1: static Classics\.CACHE holds/);
   assert.match(await page.locator("#referrers").textContent(), /Classics\$Payload: data.*Level 3/s);
   assert.match(await page.locator("#direct_buffers h2").textContent(), /11\.0 MiB in 4 direct buffers/);
   await page.screenshot({ path: `${folder}/light.png` });
@@ -99,7 +99,7 @@ test("the flame graph is searched, and left by Escape or Back", async () => {
 test("a class leads to its holders and its bars, by keyboard too", async () => {
   await page.getByLabel("Search classes").fill("Classics$Window");
   await page.locator("#classes tbody button").first().press("Enter");
-  assert.match(await page.locator(".holders").textContent(), /elements of java\.lang\.Object\[\] \(1,000 references\)/);
+  assert.match(await page.locator(".holders").textContent(), /Classics\$EventBus\.listeners \(1,000 instances\)/);
   await page.screenshot({ path: `${folder}/holders.png` });
   await page.locator(".holders button").press("Enter");
   assert.match(await page.locator("#bars .match").textContent(), /Classics\$Window/);
@@ -160,3 +160,34 @@ test("of 50,000 classes, any is found and only some are drawn", async () => {
 });
 
 test("it loaded nothing else, and its script never failed", () => assert.deepEqual(complaints, []));
+
+test("it keeps the reader's place", async () => {
+  await page.setViewportSize({ width: 1280, height: 900 });
+  await page.goto(pathToFileURL(`${folder}/report.html`).href);
+  const detail = () => page.locator("#detail").textContent();
+  const focused = () => page.evaluate("document.activeElement.title || document.activeElement.textContent");
+  await page.getByLabel("Search the graph").fill("Payload.data");
+  await page.keyboard.press("Enter");
+  const zoomed = await detail();
+  assert.match(zoomed, /^data → byte\[\]/);
+  await page.locator("nav a", { hasText: "classes" }).click();
+  await page.reload();
+  assert.equal(await detail(), zoomed);
+
+  await page.getByLabel("Search classes").fill("Payload");
+  await page.keyboard.press("Escape");
+  assert.equal(await page.getByLabel("Search classes").inputValue(), "");
+  assert.equal(await detail(), zoomed);
+
+  await column(1).getByText("Classics$Payload", { exact: true }).click();
+  assert.match(await page.locator(".holders li").first().textContent(), /^static Classics\./);
+  await page.locator(".holders button").click();
+  await page.goBack();
+  assert.match(await focused(), /^Show its/);
+
+  await page.locator("#bars button").first().click();
+  await page.keyboard.press("ArrowDown");
+  assert.doesNotMatch(await focused(), /^all live objects/);
+  assert.equal(await page.locator("#suspects .blamed b").first().textContent(), "static Classics.CACHE");
+  assert.deepEqual(complaints, []);
+});

@@ -42,6 +42,18 @@ TEST_P(FullHeaps, ABusyPoolIsStoppedAtItsFirstFailure) {
   EXPECT_THAT(report["threads"].dump(), testing::AllOf(HasSubstr("pool-99"), HasSubstr("Brink.java")));
 }
 
+TEST_P(FullHeaps, TheJvmsOwnDumpAndCommandFinishBeforeTheEnd) {
+  JavaProcess jvm({GetParam(),
+                   {"-Xms64m", "-Xmx64m", "-XX:+HeapDumpOnOutOfMemoryError", "-XX:HeapDumpPath=own.hprof",
+                    "-XX:OnOutOfMemoryError=cp own.hprof copy.hprof", AgentPath("file=r.json,then=exit"),
+                    "Brink", "pool"}});
+  EXPECT_EQ(LastWord(jvm)["trigger"], "oom");
+  const Json dump =
+      Json::parse(Cli({"count", "--class", "byte[]", "-o", "json", jvm.folder() / "copy.hprof"}).Out());
+  EXPECT_EQ(dump["complete"], true) << Warnings(dump);
+  EXPECT_GT(dump["totals"]["bytes"], 30 << 20);
+}
+
 INSTANTIATE_TEST_SUITE_P(Jdks, FullHeaps, testing::ValuesIn(EachJdk()), testing::PrintToStringParamName());
 
 class ModernJdks : public OnEachJvm {};
@@ -49,8 +61,7 @@ class ModernJdks : public OnEachJvm {};
 TEST_P(ModernJdks, NoRequestRebuildsObjectsInAFullHeap) {
   JavaProcess jvm({GetParam(), kCompiled + kSmallHeap + Words{"Brink", "rebuild"}});
   EXPECT_EQ(Cli({std::to_string(jvm.pid())}).code, 0);
-  EXPECT_THAT(jvm.Ask("count,class=Scratch")["notes"].dump(),
-              HasSubstr("too busy or too full to rebuild them"));
+  EXPECT_GT(Row(jvm.Ask("count,class=Scratch"), "Brink$Scratch")["count"], 0);
   EXPECT_EQ(jvm.Ask("shallow")["engine"], "snapshot");
   EXPECT_EQ(jvm.Load("engine=jvmti"), 4);
   EXPECT_EQ(jvm.Load("engine=jvmti,shallow"), 4);
@@ -86,6 +97,16 @@ TEST_P(ModernJdks, AShallowHistogramGivesNoObjectAHash) {
 
 INSTANTIATE_TEST_SUITE_P(Jdks, ModernJdks, testing::Values(JvmConfig{21, "Serial"}, JvmConfig{25, "Serial"}),
                          testing::PrintToStringParamName());
+
+TEST(OutOfMemory, TheJvmtiEngineWritesNoDump) {
+  JavaProcess jvm({{},
+                   {"-Xmx32m", AgentPath("engine=jvmti,then=exit"), AgentPath("dump,oom,file=heap.hprof"),
+                    "Brink", "leak"}});
+  jvm.Tell("go");
+  EXPECT_EQ(jvm.Wait(), 3);
+  EXPECT_THAT(jvm.Out() + jvm.Err(), HasSubstr("a dump needs the snapshot engine"));
+  EXPECT_FALSE(std::filesystem::exists(jvm.folder() / "heap.hprof"));
+}
 
 TEST(OutOfMemory, NoRaceOfArmingAndStoppingLosesTheExit) {
   JavaProcess jvm(

@@ -11,7 +11,6 @@ namespace heapcensus::test {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::AllOf;
 
 constexpr int kUnreachable = 7;
 const Words kAsNobody{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=KILL"};
@@ -142,7 +141,7 @@ TEST(CliUsage, ColourIsForTerminalsThatWantIt) {
     EXPECT_EQ(script.Wait(), 0);
     return script.Out();
   };
-  EXPECT_THAT(in_terminal("NO_COLOR="), HasSubstr("\x1b[1;31mSuspect 1"));
+  EXPECT_THAT(in_terminal("NO_COLOR="), HasSubstr("\x1b[1mSuspect 1"));
   EXPECT_THAT(in_terminal("NO_COLOR=1"), AllOf(HasSubstr("\nSuspect 1"), Not(HasSubstr("\x1b[1"))));
   EXPECT_THAT(Cli({"suspects", jvm.pid()}).Out(), Not(HasSubstr("\x1b")));
 }

@@ -180,7 +180,8 @@ TEST(DumpFiles, OneIsWrittenBesideTheOutOfMemoryReport) {
         {{}, flags + Words{"-Xmx96m", AgentPath("dump,oom,file=heap-%p.hprof.gz"), "Hoard", "hashmap"}});
     jvm.Tell("go");
     EXPECT_EQ(jvm.Wait(), flags.empty() ? 1 : 3);
-    EXPECT_THAT(jvm.Out(), HasSubstr("Verdict: static Hoard.LEAK holds"));
+    EXPECT_THAT(jvm.Out(), testing::ContainsRegex(
+                               "Verdict: Live objects fill the heap: [^\n]* static Hoard.LEAK holds"));
     EXPECT_EQ(
         Read({"suspects", jvm.folder() / fmt::format("heap-{}.hprof.gz", jvm.pid())})["suspects"][0]["owner"],
         "static Hoard.LEAK");

@@ -53,10 +53,10 @@ void ExpectOnlyCounts(const Json& report, bool shallow, const std::string& why) 
 pid_t StartSpinningHelper(JavaProcess& jvm) {
   EXPECT_EQ(jvm.Load("signal=USR1"), 0);
   jvm.Signal(SIGUSR1);
-  WaitUntil("the helper", [&] { return !jvm.Children().empty(); });
+  // An earlier helper may have found a lock taken, and have been replaced.
+  WaitUntil("the helper to spin", [&] { return fs::exists(jvm.folder() / "spinning"); });
   const pid_t helper = jvm.Children().at(0);
-  WaitUntil("its name",
-            [&] { return ReadFile("/proc/" + std::to_string(helper) + "/comm") == "heapcensus\n"; });
+  EXPECT_EQ(ReadFile("/proc/" + std::to_string(helper) + "/comm"), "heapcensus\n");
   return helper;
 }
 
@@ -216,7 +216,10 @@ TEST(Helper, ThatGrowsIsEndedBeforeTheContainersLimit) {
   JavaProcess jvm(WithFault("balloon", group.Enter()));
   group.LeaveFree(300);
   ExpectOnlyCounts(jvm.Ask(""), false, "raise the container's memory limit");
-  group.LeaveFree(16);
+  // With the application stopped, marking still fits.
+  group.LeaveFree(24);
+  ExpectOnlyCounts(jvm.Ask(""), false, "raise the container's memory limit");
+  group.LeaveFree(12);
   ExpectOnlyCounts(jvm.Ask(""), true, "a snapshot needs about");
   EXPECT_EQ(group.Figure("memory.failcnt"), 0U);
   ExpectUnharmed(jvm);

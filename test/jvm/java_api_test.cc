@@ -4,7 +4,6 @@ namespace heapcensus::test {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::AllOf;
 
 class JavaApi : public OnEachJvm {};
 
@@ -39,6 +38,13 @@ TEST_P(JavaApi, AnswersWithNoFlagAndLeavesNothingBehind) {
   EXPECT_EQ(report["referrers"]["levels"][0][0]["fields"]["[]"], 100);
   EXPECT_THAT(jvm.Converse("count,class=Größe𝒳"), HasSubstr("code 2: no loaded class matches 'Gr"));
   EXPECT_THAT(jvm.Out(), Not(HasSubstr("WARNING")));
+}
+
+TEST(NoGrowth, ACacheThatFillsPassesAndALeakIsNamed) {
+  JavaProcess jvm({{}, {"ApiUser"}});
+  EXPECT_EQ(jvm.Converse("caches"), "levels off");
+  EXPECT_THAT(jvm.Converse("leaks"), AllOf(HasSubstr("AssertionError: the heap grows by about 6"),
+                                           HasSubstr("static ApiUser.OTHERS grew by")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Jdks, JavaApi, testing::ValuesIn(EachJdk()), testing::PrintToStringParamName());
@@ -80,7 +86,7 @@ TEST(JavaApiExample, PassesUnderJUnit) {
 class ScalarReplacement : public OnEachJvm {
  protected:
   /// The first walk rebuilds the object for good, so each question gets a JVM of its own.
-  std::string Answer(const std::string& loaded_by, const std::string& query) {
+  std::string Answer(const std::string& loaded_by, const std::string& task) {
     const Words agent = loaded_by == "launch" ? Words{AgentPath("")} : Words{};
     JavaProcess jvm(
         {GetParam(), agent + Words{"-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
@@ -91,9 +97,9 @@ class ScalarReplacement : public OnEachJvm {
     if (loaded_by == "attach") {
       EXPECT_EQ(jvm.Load("help,file=help.txt"), 0);
     }
-    if (!query.starts_with("engine")) return jvm.Converse(query);
+    if (!task.starts_with("engine")) return jvm.Converse(task);
     return Json::parse(
-               jvm.Converse("count,class=HotFrame$Wrapper,format=json," + query))["classes"][0]["count"]
+               jvm.Converse("count,class=HotFrame$Wrapper,format=json," + task))["classes"][0]["count"]
         .dump();
   }
 
@@ -103,8 +109,9 @@ class ScalarReplacement : public OnEachJvm {
 
 TEST_P(ScalarReplacement, TheObjectIsCountedAndReturnedHoweverTheAgentCame) {
   for (const char* loaded_by : {"launch", "attach", "jar"}) {
-    for (const char* query : {"count", "instances", "engine=snapshot", "engine=jvmti"}) {
-      EXPECT_EQ(Answer(loaded_by, query), Expected()) << query << " by " << loaded_by;
+    for (const std::string task : {"count", "instances", "engine=snapshot", "engine=jvmti"}) {
+      const bool is_of_snapshot = task == "count" || task == "engine=snapshot";
+      EXPECT_EQ(Answer(loaded_by, task), is_of_snapshot ? "1" : Expected()) << task << " by " << loaded_by;
     }
   }
 }

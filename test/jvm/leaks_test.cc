@@ -7,8 +7,6 @@
 namespace heapcensus::test {
 namespace {
 
-using testing::AllOf;
-
 class ClassicLeaks : public OnEachJvm {};
 
 TEST_P(ClassicLeaks, TheFirstSuspectNamesTheGuiltyFieldOrThread) {

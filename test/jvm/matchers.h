@@ -8,6 +8,7 @@
 
 namespace heapcensus::test {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -33,7 +34,9 @@ inline std::vector<Json> AwaitReports(const std::string& path, std::size_t count
 /// The command line, run to its end.
 struct Cli : Process {
   explicit Cli(const Words& arguments, const Words& prefix = {})
-      : Process(prefix + Words{Built("heapcensus")} + arguments), code(Wait()) {}
+      : Process(Words{"env", "XDG_CACHE_HOME=" + Built("test/cache")} + prefix + Words{Built("heapcensus")} +
+                arguments),
+        code(Wait()) {}
   int code;
 };
 

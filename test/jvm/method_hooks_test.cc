@@ -3,7 +3,6 @@
 namespace heapcensus::test {
 namespace {
 
-using testing::AllOf;
 using testing::ElementsAre;
 
 struct Hooked : JavaProcess {

@@ -51,6 +51,8 @@ TEST_P(Pod, NoRequestIsTheLastStraw) {
                        "shallow,engine=jvmti",
                        "engine=jvmti",
                        "suspects",
+                       "memory",
+                       "memory,shallow",
                        "loaders",
                        "paths,class=Session",
                        "referrers,class=Session",
@@ -67,6 +69,14 @@ TEST_P(Pod, NoRequestIsTheLastStraw) {
       if (request == "engine=jvmti" && free_mib >= 52) continue;
       ASSERT_NO_FATAL_FAILURE(ExpectToSurvive(jvm, request, free_mib));
     }
+  }
+  // Arming it anew sets it off at once, and it makes two reports.
+  for (const std::uint64_t free_mib : {9U, 20U, 45U}) {
+    const std::string file = fmt::format("container-{}.json", free_mib);
+    ASSERT_NO_FATAL_FAILURE(ExpectToSurvive(jvm, "status", free_mib));
+    ASSERT_EQ(jvm.Load("container=50%,file=" + file), 0);
+    EXPECT_TRUE(AwaitReports(jvm.folder() / file, 2)[0].contains("process"));
+    ASSERT_NO_FATAL_FAILURE(ExpectToSurvive(jvm, "stop", free_mib));
   }
 }
 

@@ -159,8 +159,7 @@ TEST_P(CompiledFrames, ShowWhatTheyHoldThroughOptimisedAwayObjects) {
   if (!GetParam().CanSnapshot()) return;
   EXPECT_THAT(RowsNamed(report["classes"], "HotFrame$Wrapper"), testing::IsEmpty());
   EXPECT_THAT(report["notes"], testing::IsEmpty());
-  EXPECT_EQ(Row(jvm.Ask("count,class=HotFrame$Wrapper"), "HotFrame$Wrapper")["count"],
-            GetParam().jdk == 8 || GetParam().jdk == 11 ? 0 : 1);
+  EXPECT_EQ(Row(jvm.Ask("count,class=HotFrame$Wrapper"), "HotFrame$Wrapper")["count"], 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Jdks, CompiledFrames, testing::ValuesIn(EachJdk()),
@@ -223,10 +222,9 @@ TEST_P(VirtualThreads, HoldWhatIsOnTheirStacks) {
 TEST_P(VirtualThreads, HoldWhatTheirCompiledFramesKeepOrTheReportSaysSo) {
   const JavaProcess jvm({GetParam(), {"-Xbatch", "Parked", "20000"}});
   const Json histogram = jvm.ClassHistogram();
-  const Json report = jvm.Ask("count,class=Parked$*,class=StackChunk,maxpause=none");
-  if (GetParam().collector == "Z" || GetParam().collector == "Shenandoah") {  // They leave no bitmaps.
-    EXPECT_THAT(report["notes"].dump(), HasSubstr(GetParam().CanSnapshot() ? "recently parked virtual threads"
-                                                                           : "some compiled frames hold"));
+  const Json report = jvm.Ask("top=0,maxpause=none");
+  if (!GetParam().CanSnapshot()) {
+    EXPECT_THAT(report["notes"].dump(), HasSubstr("some compiled frames hold"));
     EXPECT_GE(Row(report, "jdk.internal.vm.StackChunk")["count"], 20000);
     return;
   }

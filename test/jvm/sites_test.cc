@@ -21,7 +21,7 @@ TEST_P(Sites, NameTheQuietLineThatLeaksAndNotTheNoisyOne) {
   EXPECT_THAT(allocated["sites"][0]["at"], HasSubstr("TwoSites.quiet(TwoSites.java:24)"));
   EXPECT_NEAR(allocated["sites"][0]["bytes"].get<double>(), GetParam().jdk == 11 ? 30e6 : 25e6, 6e6);
   EXPECT_THAT(allocated["sites"][1]["at"], HasSubstr("TwoSites.large"));
-  EXPECT_NEAR(allocated["sites"][1]["bytes"].get<double>(), 8e6, 7e6);
+  EXPECT_NEAR(allocated["sites"][1]["bytes"].get<double>(), 8e6, 4e6);
   EXPECT_EQ(allocated["older_bytes"], 0);
   EXPECT_EQ(suspects[1]["allocated"]["older_bytes"], suspects[1]["retained_bytes"]);
   EXPECT_THAT(jvm.AskForText("sites,top=0"),
@@ -35,12 +35,35 @@ INSTANTIATE_TEST_SUITE_P(Collectors, Sites,
                                          JvmConfig{25, "G1"}, JvmConfig{25, "Z"}),
                          testing::PrintToStringParamName());
 
+class EqualLines : public OnEachJvm {};
+
+TEST_P(EqualLines, GetEqualSharesWhateverTheThreadsAndSizes) {
+  for (const char* way : {"threads", "pool"}) {
+    const JavaProcess jvm({GetParam(), {"-Xmx300m", AgentPath("track=64k"), "Tasks", way}});
+    const Json report = jvm.Ask("sites,top=0");
+    for (const char* method : {"Tasks.first", "Tasks.second"}) {
+      double bytes = 0;
+      for (const Json& site : report["sites"]["sites"])
+        bytes += site["at"].get<std::string>().starts_with(method) ? site["bytes"].get<double>() : 0;
+      EXPECT_NEAR(bytes, 32.8e6, 8e6) << way << ' ' << method;  // Five standard deviations.
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Jdks, EqualLines, testing::Values(JvmConfig{17}, JvmConfig{21}, JvmConfig{25}),
+                         testing::PrintToStringParamName());
+
 TEST(Tracking, ReachesEveryReportAndFormatAndEndsWithStop) {
   JavaProcess jvm({{}, {AgentPath("track=64k"), "TwoSites"}});
   ASSERT_EQ(jvm.Converse("work"), "done");
   for (const std::string request : {"paths,class=Ticket", "objects", "suspects,format=html",
-                                    "suspects,engine=jvmti", "sites,format=html", "sites,format=pprof"})
+                                    "suspects,engine=jvmti", "sites,format=html"})
     EXPECT_THAT(jvm.AskForText(request), HasSubstr("TwoSites.quiet")) << request;
+  WriteFile(jvm.folder() / "profile.gz", jvm.AskForText("sites,format=pprof"));
+  Process profile({"gzip", "-dc", jvm.folder() / "profile.gz"});
+  EXPECT_EQ(profile.Wait(), 0);
+  // Field 12, the period, is 65,536.
+  EXPECT_THAT(profile.Out(), AllOf(HasSubstr("TwoSites.quiet"), HasSubstr("\x60\x80\x80\x04")));
   EXPECT_THAT(jvm.AskForText("sites,format=collapsed"),
               HasSubstr(";TwoSites.quiet(TwoSites.java:24);byte[] "));
   EXPECT_EQ(jvm.Ask("status")["status"]["tracking"]["interval_bytes"], 65536);

@@ -11,7 +11,6 @@ namespace heapcensus::test {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::AllOf;
 
 struct Listening : JavaProcess {
   Listening() : JavaProcess({{}, {AgentPath("socket=control.sock"), "Leak"}}) {}

@@ -12,7 +12,6 @@ namespace heapcensus::test {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::AllOf;
 using testing::ElementsAre;
 
 /// A JVM whose reports go to r.json.

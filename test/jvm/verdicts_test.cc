@@ -45,7 +45,9 @@ TEST_P(Verdicts, NameTheOwnerAndAllThatMustLetGo) {
       {{"weak"}, {"static Verdicts.LAYOUTS holds", "their own keys through Verdicts$Layout.page"}},
       {{"finalizers"}, {"static Verdicts.OPEN ", "None waits for finalize()"}},
       {{"segments"}, {"static Verdicts.cache holds", "20,000 entries"}},
-      {{"deflaters"}, {"About 51.2 MiB outside the heap is in 200 open Deflaters. static Verdicts.ARENA"}},
+      {{"deflaters"},
+       {"java.util.zip.Deflater.zsRef holds 51.2 MiB outside the heap",
+        "in 200 objects. static Verdicts.ARENA"}},
       {{"--add-opens=java.base/java.nio=ALL-UNNAMED", "chunks"},
        {"64.0 MiB outside the heap is in 4 direct buffers. Verdicts$Chunk.memory"}}};
   for (const auto& [words, parts] : cases) {
@@ -130,7 +132,9 @@ TEST(Suspects, AnOutOfMemoryReportSaysSoAndEndsWithItsVerdict) {
   EXPECT_THAT(jvm.Out(),
               AllOf(HasSubstr("heapcensus out-of-memory report of Hoard"),
                     testing::ContainsRegex("\n[0-9]+ threads \\(\""),
-                    testing::ContainsRegex("\nVerdict: static Hoard.LEAK holds [^\n]*\n\n" + kLastLine)));
+                    testing::ContainsRegex(
+                        "\nVerdict: Live objects fill the heap: [^\n]* static Hoard.LEAK holds [^\n]*\n\n" +
+                        kLastLine)));
 }
 
 /// One of java-fixtures/servers, on Debian's jars.

@@ -53,6 +53,8 @@ void RequireMarkers(const JavaProcess& jvm, const Json& report, bool snapshot) {
 void RequireTokens(const Json& report) {
   const Json tokens = Row(report, "DeepWork$Token");
   Require(tokens["count"] == 200, "tokens on stacks were missed: " + tokens.dump() + report["notes"].dump());
+  const Json batons = Row(report, "Relay$Baton");
+  Require(batons["count"] == 24, "objects in flight were missed: " + batons.dump() + report["notes"].dump());
 }
 
 void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
@@ -62,6 +64,7 @@ void TakeReport(const JavaProcess& jvm, const JvmConfig& config, int number) {
   RequireMarkers(jvm, report, config.CanSnapshot());
   if (!config.CanSnapshot()) return;
   RequireTokens(report);
+  if (number % 3 == 0) RequireTokens(jvm.Ask("count,class=DeepWork$Token,class=Relay$Baton,maxpause=none"));
   if (number % 5 == 2)
     Require(Row(jvm.Ask("shallow,top=0"), "Busy$Marker")["count"] >= 1000,
             "the shallow histogram misses markers");
@@ -102,13 +105,16 @@ void Soak(const JvmConfig& config, int reports, int round) {
                   "-Xmx192m",
                   "-XX:+AlwaysPreTouch",
                   "-XX:+ExplicitGCInvokesConcurrent",
+                  "-XX:CompileCommand=quiet",
+                  "-XX:CompileCommand=dontinline,Relay::far*",
                   "-XX:TieredStopAtLevel=" + std::string(round % 2 == 0 ? "4" : "1"),
                   "Busy",
                   "20000",
                   "paced",
                   "deep",
                   "critical",
-                  "collect"};
+                  "collect",
+                  "relay"};
   // JDK 11's ZGC unloads no class, so they would pile up.
   if (config.jdk != 11 || config.collector != "Z") arguments.emplace_back("unload");
   if (config.jdk >= 21) arguments.emplace_back("virtual");
@@ -132,8 +138,6 @@ void Soak(const JvmConfig& config, int reports, int round) {
   }
   const std::int64_t growth = Measure(jvm).resident_bytes - before.resident_bytes;
   // Last, because malloc keeps a varying part of what the JVM takes to search the frames for a walk.
-  for (int number = 0; number < walks && config.CanSnapshot(); ++number)
-    RequireTokens(jvm.Ask("count,class=DeepWork$Token,maxpause=none"));
   TakeWalk(jvm, 0);
   jvm.Converse("stop compressing");
   for (int number = 0; number < walks; ++number)
@@ -147,7 +151,7 @@ void Soak(const JvmConfig& config, int reports, int round) {
 }
 
 int Main(int reports, std::size_t most_jvms, const std::string& name_part) {
-  std::vector<JvmConfig> installed = Matrix();
+  std::vector<JvmConfig> installed = WholeMatrix();
   std::erase_if(installed,
                 [&](const JvmConfig& config) { return config.Name().find(name_part) == std::string::npos; });
   Require(!installed.empty(), "no JVM has that in its name");

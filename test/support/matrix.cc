@@ -8,6 +8,7 @@ namespace {
 
 Path JdksFolder() {
   if (const char* folder = std::getenv("HEAPCENSUS_JDKS")) return folder;
+  if (const char* cache = std::getenv("XDG_CACHE_HOME")) return Path(cache) / "heapcensus/jdks";
   const char* home = std::getenv("HOME");
   return Path(home == nullptr ? "/" : home) / ".cache/heapcensus/jdks";
 }
@@ -66,7 +67,7 @@ std::string JvmConfig::Name() const {
   return name;
 }
 
-std::vector<JvmConfig> Matrix() {
+std::vector<JvmConfig> WholeMatrix() {
   const std::string wide_oops = "-XX:-UseCompressedOops";
   const std::string wide_classes = "-XX:-UseCompressedClassPointers";
   const std::string compact = "-XX:+UseCompactObjectHeaders";
@@ -91,6 +92,28 @@ std::vector<JvmConfig> Matrix() {
   matrix.push_back({17, "G1", {"-XX:HeapBaseMinAddress=40g"}});  // References are relative to a base.
   matrix.push_back({8, "ConcMarkSweep"});
   return matrix;
+}
+
+std::vector<JvmConfig> Matrix() {
+  if (std::getenv("HEAPCENSUS_WHOLE_MATRIX") != nullptr || !ChosenMatrix().empty()) return WholeMatrix();
+  const std::string compact = "-XX:+UseCompactObjectHeaders";
+  return {{0, "G1"},
+          {8, "Parallel"},
+          {8, "G1", {"-XX:-UseCompressedOops"}},
+          {8, "ConcMarkSweep"},
+          {11, "Serial", {"-XX:ObjectAlignmentInBytes=32"}},
+          {11, "G1"},
+          {11, "Z"},
+          {17, "Shenandoah"},
+          {17, "Z"},
+          {17, "G1", {"-XX:HeapBaseMinAddress=40g"}},
+          {21, "Parallel", {"-XX:-UseCompressedClassPointers"}},
+          {21, "Z", {"-XX:+ZGenerational"}},
+          {21, "G1"},
+          {25, "G1", {compact}},
+          {25, "Serial"},
+          {25, "Z", {compact}},
+          {25, "Shenandoah", {"-XX:ShenandoahGCMode=generational"}}};
 }
 
 std::vector<JvmConfig> EachJdk() {

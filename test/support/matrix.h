@@ -25,6 +25,8 @@ struct JvmConfig {
 inline std::ostream& operator<<(std::ostream& out, const JvmConfig& config) { return out << config.Name(); }
 
 /// Every supported JDK with each of its collectors, and the object layouts in turn.
+std::vector<JvmConfig> WholeMatrix();
+/// Enough of those to have each JDK, collector and layout; all with $HEAPCENSUS_WHOLE_MATRIX.
 std::vector<JvmConfig> Matrix();
 
 /// Each supported JDK, with the collectors in turn.

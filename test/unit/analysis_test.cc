@@ -76,8 +76,8 @@ TEST(Analysis, KeepsCountsAndReferrersWhenRetainedSizesDoNotFit) {
   const StoredGraph& graph = Channel(heap);
   for (const char* request : {"sort=size", "sort=retained"}) {
     Tight tight;
-    const Query query{*ParseRequest(request)};
-    EXPECT_EQ(Guarded([&] { Analyse(*SourceOfStored(graph), query, tight); }).message(), "too much");
+    const Task task{*ParseRequest(request)};
+    EXPECT_EQ(Guarded([&] { Analyse(*MarkerOf(graph)(tight), task, tight); }).message(), "too much");
     const Findings& last = tight.published.back();
     EXPECT_THAT(last.missing, ElementsAre("retained sizes"));
     EXPECT_FALSE(last.census.classes.at(0).retained_bytes);

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/stored_source.h"
+#include "analysis/live_heap_of.h"
 #include "base/failure.h"
-#include "findings/analyse.h"
 #include "graph/stored_graph.h"
+#include "steps/analyse.h"
 
 namespace heapcensus::test {
 
@@ -47,7 +47,7 @@ class HeapBuilder {
 
 struct Recorder : Host {
   unsigned Threads() const override { return 3; }
-  void Parallel(unsigned threads, const std::function<void(Hand)>& work) override;
+  void Parallel(unsigned threads, const std::function<void(WorkerId)>& work) override;
   void Publish(const Findings& findings) override { published.push_back(findings); }
   std::vector<Findings> published;
 };

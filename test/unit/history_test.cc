@@ -33,7 +33,7 @@ std::string Times(const std::vector<History::Entry>& entries) {
 }
 
 /// What is written while `times` are added, a bar, and what is left.
-std::string Attempt(History history, const std::string& request, const std::string& times) {
+std::string AfterReports(History history, const std::string& request, const std::string& times) {
   const auto armed = Armed(request);
   std::string written;
   for (const char time : times) written += Times(history.Add(armed, At({time})));
@@ -43,17 +43,17 @@ std::string Attempt(History history, const std::string& request, const std::stri
 }
 
 TEST(History, FlushLosesNothingAndLruDropsTheOldest) {
-  EXPECT_EQ(Attempt(History(), "cachesize=3", "abc"), "|abc");
-  EXPECT_EQ(Attempt(History(), "cachesize=3", "abcdefg"), "abcdef|g");
-  EXPECT_EQ(Attempt(History(), "cachesize=3,cachereplacement=lru", "abcdefg"), "|efg");
-  EXPECT_EQ(Attempt(History(), "cachesize=-1", "abcdefg"), "|abcdefg");
+  EXPECT_EQ(AfterReports(History(), "cachesize=3", "abc"), "|abc");
+  EXPECT_EQ(AfterReports(History(), "cachesize=3", "abcdefg"), "abcdef|g");
+  EXPECT_EQ(AfterReports(History(), "cachesize=3,cachereplacement=lru", "abcdefg"), "|efg");
+  EXPECT_EQ(AfterReports(History(), "cachesize=-1", "abcdefg"), "|abcdefg");
 }
 
 TEST(History, KeepsWithinItsBytes) {
   const std::size_t one = FormatJson(At("a")).size();
-  EXPECT_EQ(Attempt(History(2 * one), "cachesize=-1", "abcde"), "abcd|e");
-  EXPECT_EQ(Attempt(History(2 * one), "cachesize=-1,cachereplacement=lru", "abcde"), "|de");
-  EXPECT_EQ(Attempt(History(one - 1), "cachesize=9,cachereplacement=lru", "ab"), "ab|");
+  EXPECT_EQ(AfterReports(History(2 * one), "cachesize=-1", "abcde"), "abcd|e");
+  EXPECT_EQ(AfterReports(History(2 * one), "cachesize=-1,cachereplacement=lru", "abcde"), "|de");
+  EXPECT_EQ(AfterReports(History(one - 1), "cachesize=9,cachereplacement=lru", "ab"), "ab|");
 }
 
 TEST(History, OneRequestsLruDropsNoneOfAnothers) {

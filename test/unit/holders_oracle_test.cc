@@ -1,6 +1,7 @@
 // Dominators, paths, suspects and loaders, against brute force.
 
 #include "analysis/dominators/dominators.h"
+#include "analysis/live_heap_of.h"
 #include "analysis/paths/shortest_paths.h"
 #include "report/formats.h"
 #include "test/unit/oracle.h"
@@ -70,7 +71,7 @@ TEST(Oracle, WhatIsSaidToHoldASuspectFreesItWhenCleared) {
 TEST(Oracle, EveryObjectRetainsWhatGoesWithIt) {
   ForRandomGraphs(1500, [](const StoredGraph& graph, const Oracle& oracle) {
     Marked marked(graph);
-    const LiveHeap live(graph, marked.marks, marked.classes, marked.supervisor);
+    const LiveHeapOf live(graph, {}, marked.supervisor);
     std::map<Node, std::uint64_t> found;
     Dominators(live).ForEachRetained([&](Node node, Node /*dominator*/, std::uint64_t bytes) {
       EXPECT_TRUE(found.emplace(node, bytes).second);
@@ -83,6 +84,32 @@ TEST(Oracle, EveryObjectRetainsWhatGoesWithIt) {
       }
     }
   });
+}
+
+TEST(Oracle, OneSearchFindsAllThatRetainMuch) {
+  using Found = std::map<Node, std::pair<Node, std::uint64_t>>;
+  std::size_t checked = 0;
+  ForRandomGraphs(1000, [&](const StoredGraph& graph, const Oracle& /*oracle*/) {
+    Supervisor supervisor;
+    LiveHeapOf live(graph, {}, supervisor);
+    const std::uint64_t floor = live.total.bytes / 12;
+    const auto into = [&](Found& found) {
+      return [&found, floor](Node node, Node dominator, std::uint64_t bytes) {
+        if (bytes >= floor) found[node] = {dominator, bytes};
+        return false;
+      };
+    };
+    Found expected;
+    Found found;
+    live.ForEachRetained(into(expected));
+    ASSERT_TRUE(live.ForEachRetainerOver(floor, into(found)));
+    EXPECT_EQ(found, expected);
+    found.clear();
+    live.ForEachLargeRetainer(0.1, into(found));
+    for (const auto& [node, facts] : found) EXPECT_EQ(facts.second, expected[node].second) << node;
+    checked += found.size();
+  });
+  EXPECT_GT(checked, 50U);
 }
 
 /// Round by round, as docs/leaks.md has it. The model's stacks have no methods.
@@ -121,7 +148,7 @@ std::map<Node, std::pair<int, int>> RoundsAndDistances(const Oracle& oracle) {
 TEST(Oracle, PathsAreRealAndShortest) {
   ForRandomGraphs(1500, [](const StoredGraph& graph, const Oracle& oracle) {
     Marked marked(graph);
-    const LiveHeap live(graph, marked.marks, marked.classes, marked.supervisor);
+    const LiveHeapOf live(graph, {}, marked.supervisor);
     const ShortestPaths paths(live);
     const auto best = RoundsAndDistances(oracle);
     ASSERT_EQ(best.size(), oracle.live().size());
@@ -223,7 +250,7 @@ TEST(Oracle, ALoaderRetainsWhatGoesWithItsClassesAndTheirInstances) {
       ++checked;
     }
   });
-  EXPECT_GT(checked, 50);
+  EXPECT_GT(checked * int{kThinning}, 500);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "analysis/leaks/suspect_search.h"
+#include "analysis/live_heap_of.h"
 #include "test/unit/oracle.h"
 
 namespace heapcensus::test {
@@ -73,35 +74,29 @@ class SpreadHeap {
 
 struct SpreadAndMarked {
   explicit SpreadAndMarked(const StoredGraph& graph, Node base = 0)
-      : heap(graph, base), marks(Mark(heap, host)), live(heap, marks, Classes(), host) {}
-
-  const std::vector<ClassInfo>& Classes() {
-    for (ClassId id = 0; id < heap.ClassCount(); ++id) classes.push_back(heap.Describe(id));
-    return classes;
-  }
+      : heap(graph, base), live(heap, {}, host) {}
 
   Recorder host;
   SpreadHeap heap;
-  Marks marks;
-  std::vector<ClassInfo> classes;
-  LiveHeap<SpreadHeap> live;
+  LiveHeapOf<SpreadHeap> live;
+  const Marks& marks = live.marks;
 };
 
 constexpr SkeletonLimits kCramped{4, 256};
 
 void CheckSkeleton(const Skeleton& skeleton, const SpreadHeap& heap, const Oracle& oracle) {
   for (Skeleton::Index at = 0; at < skeleton.size(); ++at) {
-    const Skeleton::Joint& joint = skeleton[at];
-    if (joint.parent == Skeleton::kNoJoint) continue;
-    const Node from = heap.In(skeleton[joint.parent].node);
-    const Node to = heap.In(joint.node);
+    const Skeleton::TreeNode& tree_node = skeleton[at];
+    if (tree_node.parent == Skeleton::kNone) continue;
+    const Node from = heap.In(skeleton[tree_node.parent].node);
+    const Node to = heap.In(tree_node.node);
     // Within a list of one class, links are left out without a mark.
-    if (joint.role != Skeleton::Role::kChild ||
+    if (tree_node.role != Skeleton::Role::kChild ||
         oracle.model().class_of[from] == oracle.model().class_of[to]) {
       EXPECT_TRUE(oracle.ReachedFrom(from).contains(to)) << from << " to " << to;
     } else {
       EXPECT_TRUE(std::ranges::any_of(oracle.links(), [&](const Arrow& real) {
-        return real.from == from && real.to == to && real.edge.kind == joint.kind;
+        return real.from == from && real.to == to && real.edge.kind == tree_node.kind;
       }));
     }
   }
@@ -115,7 +110,7 @@ TEST(Oracle, ASkeletonFindsEveryTargetByRealPaths) {
       if (node % 3 == 0) targets.push_back(marked.heap.Out(node));
     }
     const Skeleton skeleton = SkeletonSearch(marked.live, kCramped).To(targets);
-    for (const Node node : targets) EXPECT_NE(skeleton.Find(node), Skeleton::kNoJoint) << node;
+    for (const Node node : targets) EXPECT_NE(skeleton.Find(node), Skeleton::kNone) << node;
     CheckSkeleton(skeleton, marked.heap, oracle);
   });
 }
@@ -140,7 +135,7 @@ TEST(Oracle, LandmarksRetainExactlyWhatGoesWithThem) {
     };
     check(RetainerTree::kTop);
   });
-  EXPECT_GT(checked, 100);
+  EXPECT_GT(checked * int{kThinning}, 1000);
 }
 
 TEST(Oracle, SuspectsByLandmarksMissNoLargeObject) {

@@ -189,12 +189,15 @@ class Oracle {
   Nodes live_;
 };
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr unsigned kThinning = 8;  // Brute force is that much slower there.
+#else
+inline constexpr unsigned kThinning = 1;
+#endif
+
 inline void ForRandomGraphs(unsigned count,
                             const std::function<void(const StoredGraph&, const Oracle&)>& check) {
-#ifdef __SANITIZE_ADDRESS__
-  count /= 8;  // Brute force is that much slower there.
-#endif
-  for (unsigned seed = 1; seed <= count && !testing::Test::HasFailure(); ++seed) {
+  for (unsigned seed = 1; seed <= count / kThinning && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Model model = RandomModel(seed);
     HeapBuilder heap;

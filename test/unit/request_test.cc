@@ -103,7 +103,7 @@ TEST(Request, AcceptsEveryExampleThatItsMessagesGive) {
   for (const OptionSpec& option : Options()) {
     const std::string item =
         std::string(option.name) + (option.is_switch() ? "" : ":") + std::string(option.example);
-    EXPECT_EQ(ParseRequest("enter:A.b," + item).status().message(), "");
+    EXPECT_EQ(ParseRequest("enter:A.b,values,class:A," + item).status().message(), "");
     EXPECT_THAT(HelpText(), HasSubstr("  " + std::string(option.name)));
   }
 }

@@ -36,10 +36,10 @@ TEST(SampleBook, ThinsWithoutBiasAndWithinItsLimits) {
     const auto allocate = [&](unsigned seed) {
       std::mt19937 random(seed);
       for (int i = 0; i < 60'000; ++i) {
-        const unsigned halvings = book.halvings();
-        if (random() % (1U << halvings) != 0) continue;
+        const double bytes = std::max(book.least_bytes(), 1024.0);
+        if (!std::bernoulli_distribution(1024 / bytes)(random)) continue;
         const std::vector<SampleBook::RawFrame> raw(10, {nullptr, random() % different_stacks});
-        book.Add({nullptr, nullptr, static_cast<double>(1U << halvings), {}, halvings}, raw, handles.tools);
+        book.Add({nullptr, nullptr, bytes, {}}, raw, handles.tools);
       }
     };
     std::thread other(allocate, 1);
@@ -52,7 +52,7 @@ TEST(SampleBook, ThinsWithoutBiasAndWithinItsLimits) {
     double live = 0;
     for (const AllocationSample& sample : lent->samples)
       live += handles.tools.is_collected(sample.handle) ? 0 : sample.bytes;
-    EXPECT_NEAR(live, 60'000, 9000);
+    EXPECT_NEAR(live / 1024, 60'000, 9000);
 
     const std::size_t before = handles.released;
     book.Close(handles.tools);
@@ -63,6 +63,20 @@ TEST(SampleBook, ThinsWithoutBiasAndWithinItsLimits) {
   }
 }
 
-}  // namespace
+TEST(SampleBook, ThinningLeavesAGiantArrayAsItIs) {
+  constexpr double kGiant = 1 << 30;
+  SampleBook book;
+  Handles handles;
+  handles.tools.is_collected = [](void* /*handle*/) { return false; };
+  book.Open(1024, true);
+  const std::vector<SampleBook::RawFrame> raw(1);
+  for (int i = 0; i < 50'000; ++i)
+    book.Add({nullptr, nullptr, i < 20 ? kGiant : std::max(book.least_bytes(), 1024.0), {}}, raw,
+             handles.tools);
+  const std::shared_ptr<const Tracking> lent = book.Lend();
+  EXPECT_GE(lent->state.thinning, 4U);
+  EXPECT_EQ(std::ranges::count(lent->samples, kGiant, &AllocationSample::bytes), 20);
+}
 
+}  // namespace
 }  // namespace heapcensus::agent

@@ -92,10 +92,23 @@ TEST(Suspects, AreTheLastToGoWhenMemoryIsShort) {
   } host;
   HeapBuilder heap;
   heap.Root(heap.Object("A", 16));
-  const Query query{*ParseRequest("suspects,format=json")};
-  EXPECT_THROW(Analyse(*SourceOfStored(heap.Build()), query, host), Failure);
+  const Task task{*ParseRequest("suspects,format=json")};
+  EXPECT_THROW(Analyse(*MarkerOf(heap.Build())(host), task, host), Failure);
   EXPECT_THAT(host.published.back().missing, ElementsAre("retained sizes", "referrers"));
   EXPECT_EQ(host.published.back().census.suspects.value().at(0).retained_count, 1U);
+}
+
+TEST(Suspects, ThatDoNotFitAreNotBlamedOnThePause) {
+  struct Tight : Recorder {
+    void RequireMemory(std::uint64_t /*bytes*/, std::string_view what) override {
+      if (what == "finding suspects") throw Failure(StatusCode::kOverBudget, "no room");
+    }
+  } host;
+  HeapBuilder heap;
+  heap.Root(heap.Object("A", 16));
+  Task task{*ParseRequest("suspects,format=json")};
+  task.only_essentials = true;
+  EXPECT_EQ(Guarded([&] { Analyse(*MarkerOf(heap.Build())(host), task, host); }).message(), "no room");
 }
 
 TEST(Suspects, OfEqualRecordsAlwaysHaveSamples) {

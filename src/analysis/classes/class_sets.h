@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/mapped_memory.h"
+#include "base/flat_table.h"
 #include "graph/heap_graph.h"
 
 namespace heapcensus {
@@ -21,9 +21,9 @@ class ClassSets {
 
   struct Full : std::exception {};
 
-  /// Add ignores the classes outside [first, last). An operation throws Full once the sets take more than
+  /// Add ignores all classes but those `taken`. An operation throws Full once the sets take more than
   /// `capacity` 32-bit words.
-  ClassSets(ClassId first, ClassId last, std::size_t capacity);
+  ClassSets(std::span<const ClassId> taken, std::size_t capacity);
 
   Id Add(Id set, ClassId added) { return Recall(Operation::kAdd, set, added); }
   Id Remove(Id set, ClassId removed) { return Recall(Operation::kRemove, set, removed); }
@@ -59,15 +59,13 @@ class ClassSets {
 
   Id Compute(Operation operation, Id a, std::uint32_t b);
   Id Intern(std::span<const ClassId> members);
-  Id& SlotFor(std::span<const ClassId> members);
 
-  ClassId first_;
-  ClassId last_;
+  std::vector<bool> is_taken_;
   std::size_t capacity_;
   MappedVector<Memo> memos_;
   MappedVector<ClassId> members_;
   MappedVector<std::uint32_t> starts_;
-  MappedVector<Id> index_;  // Open addressing.
+  FlatTable<Id> index_;
   std::vector<ClassId> scratch_;
 };
 

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <string_view>
 
+#include "analysis/paths/skeleton_routes.h"
 #include "base/java_names.h"
 
 namespace heapcensus {
@@ -16,7 +17,7 @@ constexpr std::uint64_t kVisitsForRoutes = 1'000'000;
 
 }  // namespace
 
-FieldGroups::FieldGroups(LiveObjects& live)
+FieldGroups::FieldGroups(LiveHeap& live)
     : Groups(static_cast<ClassId>(live.classes.size())), live_(live), fields_(live) {
   for (ClassId id = 0; id < count; ++id) {
     const std::string& name = live.classes[id].name;
@@ -35,6 +36,12 @@ ClassId FieldGroups::OfEdge(Node from, ClassId id, Edge edge) {
   const bool is_of_class = edge.kind == EdgeKind::kField && id == class_class_;
   const FieldTable::Index field = is_of_class ? FieldTable::kNone : fields_.Of(from, id, edge);
   return field == FieldTable::kNone ? kNone : static_cast<ClassId>(by_class.size()) + field;
+}
+
+void FieldGroups::Sample(Node node, std::span<const ClassId> set) {
+  for (const ClassId group : set) {
+    if (group >= by_class.size()) samples_[group - static_cast<ClassId>(by_class.size())].push_back(node);
+  }
 }
 
 bool FieldGroups::Simplify() {
@@ -81,12 +88,40 @@ void FieldGroups::Review(const std::vector<std::span<const ClassId>>& sets,
   }
 }
 
-std::optional<FieldsFound> FieldGroups::Finish(Searches& searches) {
+std::optional<FieldsFound> FieldGroups::Finish() {
   if (!found_) return std::nullopt;
   for (ClassId& group : largest_) group -= static_cast<ClassId>(by_class.size());
-  std::vector<std::optional<Route>> routes = fields_.RoutesThrough(largest_, searches, kVisitsForRoutes);
-  for (std::size_t place = 0; place < routes.size(); ++place)
-    found_->fields[place].route = std::move(routes[place]);
+  // A field that only one object has is right on any path. Of the others, any one object may hold next to
+  // nothing.
+  constexpr std::size_t kSamplesTried = 5;
+  std::vector<FieldTable::Index> single;
+  std::vector<Node> targets;
+  for (const FieldTable::Index field : largest_) {
+    std::vector<Node>& samples = samples_[field];
+    for (std::size_t i = 0; i < kSamplesTried && samples.size() > kSamplesTried; ++i)
+      samples[i] = samples[(2 * i + 1) * samples.size() / kSamplesTried / 2];
+    samples.resize(std::min(samples.size(), kSamplesTried));
+    fields_.OwnersOf(field) == 1 ? single.push_back(field)
+                                 : void(targets.insert(targets.end(), samples.begin(), samples.end()));
+  }
+  const std::vector<std::optional<Route>> routes = fields_.RoutesThrough(single, kVisitsForRoutes);
+  SearchRules rules;
+  rules.most_visits = kVisitsForRoutes;
+
+  const Skeleton tree = live_.PathsTo(targets, rules);
+  auto route = routes.begin();
+  for (std::size_t place = 0; place < largest_.size(); ++place) {
+    FieldFacts& facts = found_->fields[place];
+    std::vector<Node> reached = samples_[largest_[place]];
+    std::erase_if(reached, [&](Node node) { return tree.Find(node) == Skeleton::kNone; });
+    if (facts.owners == 1) facts.route = *route++;
+    if (facts.owners == 1 || reached.empty()) continue;
+    Route& way = facts.route.emplace(UsualRoute(live_, tree, reached));
+    const auto own = std::ranges::adjacent_find(way.hops, [&](const Hop& from, const Hop& to) {
+      return from.type.name == facts.name.owner && to.link == facts.name.link;
+    });
+    if (own != way.hops.end()) way.hops.erase(own + 2, way.hops.end());
+  }
   return std::move(found_);
 }
 

@@ -12,9 +12,8 @@
 
 #include "analysis/classes/field_table.h"
 #include "analysis/classes/groups.h"
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 #include "analysis/paths/route.h"
-#include "analysis/searches.h"
 
 namespace heapcensus {
 
@@ -24,7 +23,7 @@ struct FieldFacts {
   std::uint64_t owners = 0;
   std::uint64_t retained_bytes = 0;
   std::vector<std::size_t> within;  ///< The places of the other fields that retain all of that too.
-  std::optional<Route> route;       ///< Through the field of one such object.
+  std::optional<Route> route;       ///< Through the field, on the way to some of those bytes.
 };
 
 struct FieldsFound {
@@ -36,21 +35,23 @@ struct FieldsFound {
 /// fields of classes outside the JDK, those of threads and executors, and each method's local variables.
 class FieldGroups final : public Groups {
  public:
-  explicit FieldGroups(LiveObjects& live);
+  explicit FieldGroups(LiveHeap& live);
 
   ClassId OfEdge(Node from, ClassId id, Edge edge) override;
   void Review(const std::vector<std::span<const ClassId>>& sets,
               const std::vector<std::uint64_t>& retained) override;
+  void Sample(Node node, std::span<const ClassId> set) override;
   bool Simplify() override;
 
   /// After the sizes have been found. Nothing if the heap had too many sets.
-  std::optional<FieldsFound> Finish(Searches& searches);
+  std::optional<FieldsFound> Finish();
 
  private:
-  LiveObjects& live_;
+  LiveHeap& live_;
   FieldTable fields_;
   ClassId class_class_ = kNone;
   std::vector<ClassId> largest_;
+  std::map<FieldTable::Index, std::vector<Node>> samples_;
   std::optional<FieldsFound> found_;
 };
 

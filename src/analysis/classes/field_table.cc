@@ -8,7 +8,7 @@
 
 namespace heapcensus {
 
-FieldTable::FieldTable(LiveObjects& live) : live_(live), instance_fields_(live.classes.size()) {
+FieldTable::FieldTable(LiveHeap& live) : live_(live), instance_fields_(live.classes.size()) {
   std::map<std::string_view, ClassId> first;
   for (ClassId id = 0; id < live.classes.size(); ++id)
     first_namesake_.push_back(first.emplace(live.classes[id].name, id).first->second);
@@ -25,12 +25,12 @@ FieldTable::Index FieldTable::Of(Node from, ClassId id, Edge edge) {
 
 FieldTable::Index FieldTable::Add(Node from, ClassId id, Edge edge) {
   if (edge.kind == EdgeKind::kStaticField) id = live_.Described(from);
-  if (id == LiveObjects::kNoClass) return kNone;
+  if (id == LiveHeap::kNoClass) return kNone;
   const auto [number, is_new] = numbers_.try_emplace(
       {edge.kind == EdgeKind::kStack ? 0 : first_namesake_[id], edge.kind, edge.field}, kNone);
   if (!is_new || size() == kMost) return number->second;
   number->second = edge.kind == EdgeKind::kStack
-                       ? methods_.emplace(live_.reader.FieldName(from, edge), size()).first->second
+                       ? methods_.emplace(live_.FieldName(from, edge), size()).first->second
                        : size();
   if (number->second == size()) fields_.push_back({from, edge});
   return number->second;
@@ -45,7 +45,7 @@ FieldName FieldTable::NameOf(Index field) const {
 std::uint64_t FieldTable::OwnersOf(Index field) const {
   const auto& [example, edge] = fields_[field];
   if (edge.kind != EdgeKind::kField) return 1;
-  const ClassId first = first_namesake_[live_.reader.ClassOf(example)];
+  const ClassId first = first_namesake_[live_.ClassOf(example)];
   std::uint64_t owners = 0;
   for (ClassId id = first; id < first_namesake_.size(); ++id)
     owners += first_namesake_[id] == first ? live_.marks.by_class[id].count : 0;
@@ -53,7 +53,6 @@ std::uint64_t FieldTable::OwnersOf(Index field) const {
 }
 
 std::vector<std::optional<Route>> FieldTable::RoutesThrough(const std::vector<Index>& wanted,
-                                                            Searches& searches,
                                                             std::uint64_t most_visits) const {
   std::vector<Field> chosen;
   std::vector<Node> class_objects;
@@ -64,7 +63,7 @@ std::vector<std::optional<Route>> FieldTable::RoutesThrough(const std::vector<In
     Field& field = chosen.emplace_back(fields_[wanted[place]]);
     if (field.edge.kind == EdgeKind::kStaticField) class_objects.push_back(field.example);
     if (field.edge.kind != EdgeKind::kField) continue;
-    open[first_namesake_[live_.reader.ClassOf(std::exchange(field.example, kNoNode))]].push_back(place);
+    open[first_namesake_[live_.ClassOf(std::exchange(field.example, kNoNode))]].push_back(place);
     ++rules.more_wanted;
   }
   rules.most_visits = most_visits;
@@ -72,20 +71,19 @@ std::vector<std::optional<Route>> FieldTable::RoutesThrough(const std::vector<In
     return std::erase_if(open[first_namesake_[id]], [&](std::size_t place) {
       const Node example = fields_[wanted[place]].example;
       // A namesake may have other fields.
-      if (id == live_.reader.ClassOf(example) &&
-          live_.reader.ReferenceIn(node, chosen[place].edge.field) != kNoNode)
+      if (id == live_.ClassOf(example) && live_.ReferenceIn(node, chosen[place].edge.field) != kNoNode)
         chosen[place].example = node;
       return chosen[place].example == node;
     });
   };
-  const Skeleton tree = searches.PathsTo(class_objects, rules);
+  const Skeleton tree = live_.PathsTo(class_objects, rules);
 
   std::vector<std::optional<Route>> found(chosen.size());
   for (std::size_t place = 0; place < chosen.size(); ++place) {
     const Field field = chosen[place];
-    if (field.edge.kind == EdgeKind::kStack || tree.Find(field.example) == Skeleton::kNoJoint) continue;
+    if (field.edge.kind == EdgeKind::kStack || tree.Find(field.example) == Skeleton::kNone) continue;
     SkeletonRoutes routes(live_, tree);
-    live_.reader.ForEachEdge(field.example, [&](Node to, Edge edge) {
+    live_.ForEachEdge(field.example, [&](Node to, Edge edge) {
       if (edge.kind == field.edge.kind && edge.field == field.edge.field)
         routes.AddThrough(field.example, edge, to);
     });

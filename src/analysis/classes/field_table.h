@@ -8,9 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 #include "analysis/paths/route.h"
-#include "analysis/searches.h"
 
 namespace heapcensus {
 
@@ -22,7 +21,7 @@ class FieldTable {
   static constexpr Index kNone = ~Index{0};
   static constexpr Index kMost = 1 << 18;
 
-  explicit FieldTable(LiveObjects& live);
+  explicit FieldTable(LiveHeap& live);
 
   /// `id` is the class of `from`. kNone for an edge that is no field, and once the table is full.
   Index Of(Node from, ClassId id, Edge edge);
@@ -31,7 +30,7 @@ class FieldTable {
   /// How many objects have it.
   std::uint64_t OwnersOf(Index field) const;
   /// For each, the way through that field of one object, if a search of that many objects finds one.
-  std::vector<std::optional<Route>> RoutesThrough(const std::vector<Index>& wanted, Searches& searches,
+  std::vector<std::optional<Route>> RoutesThrough(const std::vector<Index>& wanted,
                                                   std::uint64_t most_visits) const;
 
  private:
@@ -42,7 +41,7 @@ class FieldTable {
 
   Index Add(Node from, ClassId id, Edge edge);
 
-  LiveObjects& live_;
+  LiveHeap& live_;
   std::vector<ClassId> first_namesake_;
   std::vector<std::vector<std::pair<std::uint32_t, Index>>> instance_fields_;
   std::map<std::tuple<ClassId, EdgeKind, std::uint32_t>, Index> numbers_;

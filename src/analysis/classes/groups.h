@@ -35,6 +35,9 @@ class Groups {
   /// Every object has the set of groups that retain it. This gets those sets, and the groups' sizes.
   virtual void Review(const std::vector<std::span<const ClassId>>& /*sets*/,
                       const std::vector<std::uint64_t>& /*retained*/) {}
+  /// Before Review: told of objects that are picked in proportion to their sizes, each with the groups that
+  /// retain it.
+  virtual void Sample(Node /*node*/, std::span<const ClassId> /*set*/) {}
   /// Called if there are too many sets. True if some groups were given up for that.
   virtual bool Simplify() { return false; }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/classes/holding_roots.h"
-#include "analysis/tally.h"
+#include "graph/heap_graph.h"
 
 namespace heapcensus {
 

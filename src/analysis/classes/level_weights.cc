@@ -4,10 +4,10 @@
 
 namespace heapcensus {
 
-void LevelWeights::Add(unsigned hand, Node node, std::uint64_t bytes) {
+void LevelWeights::Add(unsigned worker, Node node, std::uint64_t bytes) {
   members_.Insert(node);
   if (parts_.empty()) return;
-  Part& part = parts_[hand];
+  Part& part = parts_[worker];
   if (part.runs.empty() || part.runs.back().first / NodeSet::kPageBits != node / NodeSet::kPageBits)
     part.runs.emplace_back(node, part.weights.size());
   if (bytes >= kHuge) part.huge[node] = bytes;

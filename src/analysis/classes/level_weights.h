@@ -23,7 +23,7 @@ class LevelWeights {
   const NodeSet& members() const { return members_; }
 
   /// From within ScanTogether, which gives each thread whole pages in ascending order.
-  void Add(unsigned hand, Node node, std::uint64_t bytes);
+  void Add(unsigned worker, Node node, std::uint64_t bytes);
   /// After the last Add.
   void Seal();
   /// A member's bytes for the first thread that asks, and 0 from then on.

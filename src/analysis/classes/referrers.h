@@ -50,16 +50,16 @@ class ReferrerSearch {
 
   LevelWeights Instances(const std::vector<std::uint8_t>& subject) {
     LevelWeights instances = NewLevel();
-    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned hand) {
+    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned worker) {
       if (const auto object = heap.Read(node); subject[object.class_id] != 0)
-        instances.Add(hand, node, object.bytes);
+        instances.Add(worker, node, object.bytes);
     });
     return instances;
   }
 
   LevelWeights Holders(LevelWeights& targets, std::vector<LevelTally>& tallies) {
     LevelWeights holders = NewLevel();
-    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned hand) {
+    ScanTogether(heap_, marks_.live, supervisor_, [&](const Heap& heap, Node node, unsigned worker) {
       if (in_a_level_.Contains(node)) return;
       const auto object = heap.Read(node);
       bool holds = false;
@@ -68,13 +68,13 @@ class ReferrerSearch {
         if (edge.kind == EdgeKind::kStack || edge.kind == EdgeKind::kInternal ||
             !targets.members().Contains(to) || !marks_.InGraph(to, edge))
           return;
-        tallies[hand].AddReference(object.class_id, node, edge);
+        tallies[worker].AddReference(object.class_id, node, edge);
         holds = true;
         held_bytes += targets.Take(to);
       });
       if (!holds) return;
-      tallies[hand].AddObject(object.class_id, object.bytes, held_bytes);
-      holders.Add(hand, node, held_bytes);
+      tallies[worker].AddObject(object.class_id, object.bytes, held_bytes);
+      holders.Add(worker, node, held_bytes);
       in_a_level_.Insert(node);
     });
     return holders;

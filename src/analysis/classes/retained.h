@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <limits>
+#include <map>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -52,6 +55,7 @@ class RetainedPass {
     for (const auto& [set, bytes] : TakeTallies()) {
       for (const ClassId member : sets.emplace_back(sets_.Members(set))) retained[member] += bytes;
     }
+    for (const auto& [node, set] : samples_) groups_.Sample(node, sets_.Members(set));
     groups_.Review(sets, retained);
   }
 
@@ -99,7 +103,12 @@ class RetainedPass {
       pass.ForEachGroup(item.node, object.class_id,
                         [&](ClassId group) { item.set = pass.sets_.Add(item.set, group); });
       if (pass.groups_.by_class[object.class_id].asks_edges) item.edges_of = object.class_id;
-      if constexpr (kTallies) pass.Count(item.set, object.bytes);
+      if constexpr (kTallies) {
+        pass.Count(item.set, object.bytes);
+        // By a hash, so that a tree that is read again has the same samples.
+        if (item.node * 0x9e3779b97f4a7c15 >> 32 < object.bytes * pass.sample_odds_) [[unlikely]]
+          pass.NoteSample(item.node, outer, item.set);
+      }
       if constexpr (kOffers) pass.OfferToClass(object.class_id, outer, item.set);
       return true;
     }
@@ -220,6 +229,10 @@ class RetainedPass {
     });
   }
 
+  [[gnu::noinline]] void NoteSample(Node node, Set outer, Set set) {
+    samples_[node] = sets_.Union(outer, set);
+  }
+
   void Count(Set set, std::uint64_t bytes) {
     if (set >= bytes_by_set_.size()) [[unlikely]]
       bytes_by_set_.resize(sets_.limit());
@@ -254,7 +267,26 @@ class RetainedPass {
   std::vector<std::uint64_t> last_class_offer_;
   std::vector<std::uint64_t> bytes_by_set_;
   std::vector<Set> counted_sets_;
+  std::uint64_t sample_odds_ =
+      (std::uint64_t{2048} << 32) / (marks_.total.bytes + 1) + 1;  // For each byte, in 2^32.
+  std::map<Node, Set> samples_;
 };
+
+inline std::vector<ClassId> EveryGroup(const Groups& groups) {
+  std::vector<ClassId> all(groups.count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// Puts the groups with the most objects first.
+inline void SortByCount(std::vector<ClassId>& order, const Groups& groups, const Marks& marks) {
+  std::vector<std::uint64_t> objects(groups.count);
+  for (ClassId id = 0; id < marks.by_class.size(); ++id) {
+    if (const ClassId group = groups.by_class[id].group; group != Groups::kNone)
+      objects[group] += marks.by_class[id].count;
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](ClassId group) { return objects[group]; });
+}
 
 /// The retained bytes of every group.
 template <HeapGraph Heap>
@@ -265,23 +297,32 @@ std::vector<std::uint64_t> RetainedBytesBy(Groups& groups, const Heap& heap, con
   }
   std::vector<std::uint64_t> retained(groups.count);
   const NodeRanks ranks(marks.shared);
-  // A heap with too many distinct sets is done for half the classes at a time, and so on.
-  std::vector<std::pair<ClassId, ClassId>> ranges{{0, groups.count}};
-  while (!ranges.empty()) {
-    const auto [first, last] = ranges.back();
-    ranges.pop_back();
-    const std::size_t capacity = last - first > 1 ? limits.set_capacity : ClassSets::kDefaultCapacity;
-    RetainedPass<Heap> pass(groups, heap, marks, ranks, ClassSets(first, last, capacity),
-                            limits.small_tree_steps, supervisor);
+  // A heap with too many distinct sets is done for a part of the groups at a time. Thousands of rare classes
+  // multiply the sets of the common ones below them, so those two kinds are parted first.
+  constexpr std::size_t kCommon = 512;
+  std::vector<ClassId> all = EveryGroup(groups);
+  std::vector<std::span<const ClassId>> parts{all};
+  while (!parts.empty()) {
+    const std::span<const ClassId> part = parts.back();
+    parts.pop_back();
+    const std::size_t capacity = part.size() > 1 ? limits.set_capacity : ClassSets::kDefaultCapacity;
+    RetainedPass<Heap> pass(groups, heap, marks, ranks, ClassSets(part, capacity), limits.small_tree_steps,
+                            supervisor);
     try {
       pass.AddTo(retained);
     } catch (const ClassSets::Full&) {
       if (groups.Simplify()) {
-        ranges.emplace_back(0, groups.count);
+        all = EveryGroup(groups);
+        parts = {all};
         continue;
       }
-      ranges.emplace_back(first, first + (last - first) / 2);
-      ranges.emplace_back(first + (last - first) / 2, last);
+      std::size_t cut = part.size() / 2;
+      if (part.size() == all.size()) {
+        SortByCount(all, groups, marks);
+        cut = std::min(cut, kCommon);
+      }
+      parts.push_back(part.first(cut));
+      parts.push_back(part.subspan(cut));
     }
     supervisor.NotePeakMemory();
   }

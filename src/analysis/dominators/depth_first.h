@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/dominators/order.h"
-#include "analysis/traversal/live_heap.h"
+#include "analysis/dominators/semidominators.h"
+#include "analysis/live_heap.h"
 
 namespace heapcensus {
 
@@ -24,7 +24,7 @@ class DepthFirst {
     Payload payload;
   };
 
-  explicit DepthFirst(const LiveHeap<Heap>& live)
+  explicit DepthFirst(const LiveHeapOf<Heap>& live)
       : live_(live), entered_(live.heap.NodeLimit(), live.heap.SpareNodeBits()), pacer_(live.supervisor) {
     frames_.push_back({});
   }
@@ -101,7 +101,7 @@ class DepthFirst {
     ++frames_[top()].waiting;
   }
 
-  const LiveHeap<Heap>& live_;
+  const LiveHeapOf<Heap>& live_;
   NodeSet entered_;  // The shared objects only.
   Pacer pacer_;
   MappedVector<Frame> frames_;

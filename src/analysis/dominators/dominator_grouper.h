@@ -7,7 +7,7 @@
 
 #include "analysis/byte_sampler.h"
 #include "analysis/dominators/dominators.h"
-#include "analysis/dominators/retainer_members.h"
+#include "analysis/dominators/retainer_tree.h"
 
 namespace heapcensus {
 
@@ -18,7 +18,7 @@ class DominatorGrouper {
   using Id = RetainerTree::Id;
 
   /// `large` has the objects that retain enough to be suspects.
-  DominatorGrouper(LiveHeap<Heap>& live, const Dominators<Heap>& dominators, const NodeSet& large,
+  DominatorGrouper(LiveHeapOf<Heap>& live, const Dominators<Heap>& dominators, const NodeSet& large,
                    RetainerTree& tree)
       : live_(live), dominators_(dominators), large_(large), tree_(tree) {}
 
@@ -85,7 +85,7 @@ class DominatorGrouper {
     visitor.search.Run(visitor);
   }
 
-  LiveHeap<Heap>& live_;
+  LiveHeapOf<Heap>& live_;
   const Dominators<Heap>& dominators_;
   const NodeSet& large_;
   RetainerTree& tree_;

@@ -8,6 +8,59 @@
 
 namespace heapcensus {
 
+/// The visitor of a DepthFirst that tells the solver of every shared object and reference.
+template <HeapGraph Heap>
+struct DominatorSearch {
+  struct Above {
+    SharedIndex head;        // The deepest shared object on the stack so far.
+    Preorder last_unshared;  // The deepest unshared one.
+  };
+  DominatorSearch(const LiveHeapOf<Heap>& live, Semidominators& its_solver)
+      : search(live),
+        solver(its_solver),
+        ranks(live.marks.shared),
+        index_by_rank(live.marks.shared_count, Pages::kDense),
+        roots(live.heap.NodeLimit(), live.heap.SpareNodeBits()) {
+    if (live.total.count >= std::numeric_limits<std::uint32_t>::max())
+      throw Failure(StatusCode::kOverBudget, "dominators are limited to 2^32 objects");
+    for (const Root& root : live.heap.Roots()) roots.Insert(root.node);
+  }
+
+  void Enter(const typename Heap::Object& /*object*/, Edge /*edge*/, bool is_shared) {
+    auto& frame = search[search.top()];
+    const auto& parent = search[search.top() - 1];
+    frame.payload = parent.payload;
+    if (!is_shared) {
+      frame.payload.last_unshared = frame.number;
+      return;
+    }
+    frame.payload.head = index_by_rank[ranks[frame.node]] =
+        solver.Add(frame.number, parent.number, parent.payload.head);
+    // Known early, it spares most references to classes any work.
+    if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, {}, {});
+  }
+
+  void Meet(Node node) {
+    const SharedIndex index = index_by_rank[ranks[node]];
+    if (solver.IsSettled(index)) return;
+    const Above above = search[search.top()].payload;
+    const Preorder number = solver.Number(index);
+    // Finding the common ancestor means searching a stack that may be millions deep. That is not needed if
+    // only shared objects lie between it and here: the solver then climbs to it from the head.
+    const bool head_suffices = above.head >= index && above.last_unshared < number;
+    solver.AddReference(index, above.head,
+                        head_suffices ? number : search[search.FrameAtOrAbove(number)].number);
+  }
+
+  void Leave() {}
+
+  DepthFirst<Heap, Above> search;
+  Semidominators& solver;
+  NodeRanks ranks;
+  MappedVector<SharedIndex> index_by_rank;
+  NodeSet roots;
+};
+
 /// The dominator tree, in 4 bytes for each shared object. To read it is to search the graph again: an
 /// object's dominator is then on the stack.
 template <HeapGraph Heap>
@@ -15,13 +68,10 @@ class Dominators {
  public:
   using Object = typename Heap::Object;
 
-  explicit Dominators(const LiveHeap<Heap>& live) : live_(live) {
-    if (live.total.count >= std::numeric_limits<std::uint32_t>::max()) {
-      throw Failure(StatusCode::kOverBudget, "dominators are limited to 2^32 objects");
-    }
+  explicit Dominators(const LiveHeapOf<Heap>& live) : live_(live) {
     Semidominators solver;
     {
-      Builder builder(live, solver);
+      DominatorSearch builder(live, solver);
       builder.search.Run(builder);
     }
     numbers_ = solver.Solve(live.supervisor);
@@ -66,56 +116,7 @@ class Dominators {
   }
 
  private:
-  struct Builder {
-    struct Above {
-      SharedIndex head;        // The deepest shared object on the stack so far.
-      Preorder last_unshared;  // The deepest unshared one.
-    };
-    Builder(const LiveHeap<Heap>& live, Semidominators& its_solver)
-        : search(live),
-          solver(its_solver),
-          ranks(live.marks.shared),
-          index_by_rank(live.marks.shared_count, Pages::kDense),
-          roots(live.heap.NodeLimit(), live.heap.SpareNodeBits()) {
-      for (const Root& root : live.heap.Roots()) roots.Insert(root.node);
-    }
-
-    void Enter(const Object& /*object*/, Edge /*edge*/, bool is_shared) {
-      auto& frame = search[search.top()];
-      const auto& parent = search[search.top() - 1];
-      frame.payload = parent.payload;
-      if (!is_shared) {
-        frame.payload.last_unshared = frame.number;
-        return;
-      }
-      frame.payload.head = index_by_rank[ranks[frame.node]] =
-          solver.Add(frame.number, parent.number, parent.payload.head);
-      // Known early, it spares most references to classes any work.
-      if (roots.Contains(frame.node)) solver.AddReference(frame.payload.head, {}, {});
-    }
-
-    void Meet(Node node) {
-      const SharedIndex index = index_by_rank[ranks[node]];
-      if (solver.IsSettled(index)) return;
-      const Above above = search[search.top()].payload;
-      const Preorder number = solver.Number(index);
-      // Finding the common ancestor means searching a stack that may be millions deep. That is not needed if
-      // only shared objects lie between it and here: the solver then climbs to it from the head.
-      const bool head_suffices = above.head >= index && above.last_unshared < number;
-      solver.AddReference(index, above.head,
-                          head_suffices ? number : search[search.FrameAtOrAbove(number)].number);
-    }
-
-    void Leave() {}
-
-    DepthFirst<Heap, Above> search;
-    Semidominators& solver;
-    NodeRanks ranks;
-    MappedVector<SharedIndex> index_by_rank;
-    NodeSet roots;
-  };
-
-  const LiveHeap<Heap>& live_;
+  const LiveHeapOf<Heap>& live_;
   MappedVector<Preorder> numbers_;
 };
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "analysis/dominators/landmarks.h"
-#include "analysis/dominators/retainer_members.h"
+#include "analysis/dominators/retainer_tree.h"
 
 namespace heapcensus {
 
@@ -25,18 +25,18 @@ class LandmarkGrouper {
   using Id = RetainerTree::Id;
 
   /// Places the landmarks.
-  LandmarkGrouper(LiveHeap<Heap>& live, const Skeleton& skeleton, const Landmarks<Heap>& landmarks,
+  LandmarkGrouper(LiveHeapOf<Heap>& live, const Skeleton& skeleton, const Landmarks<Heap>& landmarks,
                   RetainerTree& tree)
       : live_(live), skeleton_(skeleton), landmarks_(landmarks), tree_(tree) {
     for (Skeleton::Index at = 0; at < skeleton.size(); ++at) watched_[skeleton[at].node] = {};
     for (const auto& [node, above] : landmarks.all()) {
       RetainerTree::Member member = MemberOf(live, node, live.heap.Read(node), true);
       if (const Skeleton::Index at = skeleton.Find(node);
-          above != Landmarks<Heap>::kNone && at != Skeleton::kNoJoint) {
-        const Skeleton::Joint& joint = skeleton[at];
+          above != Landmarks<Heap>::kNone && at != Skeleton::kNone) {
+        const Skeleton::TreeNode& tree_node = skeleton[at];
         const Node holder = landmarks.all()[above].node;
-        if (joint.role == Skeleton::Role::kChild && skeleton[joint.parent].node == holder)
-          member.link = live.EdgeLabel(holder, joint.edge(), node);
+        if (tree_node.role == Skeleton::Role::kChild && skeleton[tree_node.parent].node == holder)
+          member.link = live.EdgeLabel(holder, tree_node.edge(), node);
       }
       landmark_groups_.push_back(tree.Place(GroupOf(above), member));
       watched_[node] = {landmark_groups_.back(), true};
@@ -46,11 +46,15 @@ class LandmarkGrouper {
   /// Counts every object in its group, and gives the groups their samples. Throws RetainerTree::Full.
   void Fill() {
     Read();
-    for (const Hand& hand : hands_) {
-      for (Id id = 0; id < hand.tallies.size(); ++id) tree_.Count(id, hand.tallies[id]);
+    for (const WorkerState& worker : workers_) {
+      for (Id id = 0; id < worker.tallies.size(); ++id) tree_.Count(id, worker.tallies[id]);
     }
-    hands_.clear();
+    workers_.clear();
     for (const auto& [node, samples] : skeleton_.samples) AddSamples(node, samples);
+  }
+
+  Id GroupOf(std::size_t landmark) const {
+    return landmark == Landmarks<Heap>::kNone ? RetainerTree::kTop : landmark_groups_[landmark];
   }
 
   /// After Fill.
@@ -58,7 +62,7 @@ class LandmarkGrouper {
     members_.emplace(live_.NewSet());
     wanted_groups_ = groups;
     Read();
-    hands_.clear();
+    workers_.clear();
     return *std::exchange(members_, std::nullopt);
   }
 
@@ -90,9 +94,9 @@ class LandmarkGrouper {
   };
 
   /// One thread's part, and its visitor for Traverse.
-  struct alignas(64) Hand {
+  struct alignas(64) WorkerState {
     LandmarkGrouper& grouper;
-    Crew<Item>& crew;
+    WorkSharing<Item>& sharing;
     Pacer pacer;
     std::deque<Item> waiting = {};
     std::vector<Memo> memos = std::vector<Memo>(1 << kMemoBits);
@@ -136,35 +140,31 @@ class LandmarkGrouper {
     }
 
     bool Share(bool has_unfinished) {
-      if (!crew.is_hungry()) [[likely]]
+      if (!sharing.is_hungry()) [[likely]]
         return false;
-      given_up = crew.has_failed();
-      return FeedCrew(crew, *this, has_unfinished);
+      given_up = sharing.has_failed();
+      return GiveWork(sharing, *this, has_unfinished);
     }
   };
 
-  Id GroupOf(std::size_t landmark) const {
-    return landmark == Landmarks<Heap>::kNone ? RetainerTree::kTop : landmark_groups_[landmark];
-  }
-
   void Read() {
-    Crew<Item> crew;
+    WorkSharing<Item> sharing;
     for (unsigned i = 0; i < live_.supervisor.Threads(); ++i)
-      hands_.push_back({*this, crew, Pacer(live_.supervisor)});
+      workers_.push_back({*this, sharing, Pacer(live_.supervisor)});
     for (std::size_t i = 0; i < landmark_groups_.size(); ++i)
-      hands_[0].Push({landmarks_.all()[i].node, kLandmark, {}, 0, landmark_groups_[i]});
+      workers_[0].Push({landmarks_.all()[i].node, kLandmark, {}, 0, landmark_groups_[i]});
     std::atomic<std::size_t> next_page = 0;
-    live_.supervisor.Parallel(static_cast<unsigned>(hands_.size()), [&](Supervisor::Hand given) {
-      Hand& hand = hands_[given.index];
+    live_.supervisor.Parallel(static_cast<unsigned>(workers_.size()), [&](WorkerId given) {
+      WorkerState& worker = workers_[given.index];
       const auto& heap = live_.heap.ForThread(given.reader);
-      crew.Work([&](const std::vector<Item>& items) {
-        for (const Item& item : items) hand.Push(item);
-        while (Traverse<Item>(heap, hand)) {
+      sharing.Work([&](const std::vector<Item>& items) {
+        for (const Item& item : items) worker.Push(item);
+        while (Traverse<Item>(heap, worker)) {
           const std::size_t page = next_page++;
           if (page >= live_.marks.shared.pages()) break;
           live_.marks.ForEachShared(
               [&](Node node) {
-                hand.Push({node, kShared, {}, 0, GroupOf(landmarks_.Above(node))});
+                worker.Push({node, kShared, {}, 0, GroupOf(landmarks_.Above(node))});
               },
               page, page + 1);
         }
@@ -173,7 +173,7 @@ class LandmarkGrouper {
     live_.supervisor.NotePeakMemory();
   }
 
-  bool Enter(Hand& hand, Item& item, const Object& object) {
+  bool Enter(WorkerState& worker, Item& item, const Object& object) {
     Watched* watched = watched_.Find(item.node);
     if (item.from != kLandmark) [[likely]] {
       if (watched != nullptr && watched->is_landmark) [[unlikely]]
@@ -181,16 +181,16 @@ class LandmarkGrouper {
       const std::uint64_t key = std::uint64_t{item.group} << 32 | object.class_id;
       const std::uint64_t edge =
           item.from == kShared ? kShared : std::uint64_t{item.field} << 8 | static_cast<unsigned>(item.kind);
-      Memo& memo = hand.memos[(key * 31 + edge) * 0x9e3779b97f4a7c15 >> (64 - kMemoBits)];
+      Memo& memo = worker.memos[(key * 31 + edge) * 0x9e3779b97f4a7c15 >> (64 - kMemoBits)];
       if (memo.above_and_class != key || memo.edge != edge || live_.heap.IsClassObject(object)) [[unlikely]]
         memo = {key, edge, Place(item, object)};
       item.group = memo.group;
       if (watched != nullptr) [[unlikely]]
         watched->group = item.group;
     }
-    if (item.group >= hand.tallies.size()) [[unlikely]]
-      hand.tallies.resize(item.group + 1);
-    hand.tallies[item.group].Add(object.bytes);
+    if (item.group >= worker.tallies.size()) [[unlikely]]
+      worker.tallies.resize(item.group + 1);
+    worker.tallies[item.group].Add(object.bytes);
     if (members_ && std::ranges::count(wanted_groups_, item.group) > 0) [[unlikely]]
       members_->InsertAtomically(item.node);
     return true;
@@ -208,22 +208,21 @@ class LandmarkGrouper {
     Skeleton::Index from = skeleton_.Find(sample);
     for (Id group = watched_[sample].group; group != RetainerTree::kTop; group = tree_.Parent(group)) {
       Skeleton::Index at = from;
-      while (at != Skeleton::kNoJoint && watched_[skeleton_[at].node].group != group)
-        at = skeleton_[at].parent;
-      if (at == Skeleton::kNoJoint) continue;
+      while (at != Skeleton::kNone && watched_[skeleton_[at].node].group != group) at = skeleton_[at].parent;
+      if (at == Skeleton::kNone) continue;
       from = at;
       for (std::uint32_t i = 0; i < times; ++i) tree_.AddSample(group, skeleton_[at].node);
     }
   }
 
-  LiveHeap<Heap>& live_;
+  LiveHeapOf<Heap>& live_;
   const Skeleton& skeleton_;
   const Landmarks<Heap>& landmarks_;
   RetainerTree& tree_;
   std::mutex mutex_;  // For the tree and the labels.
   std::vector<Id> landmark_groups_;
   NodeMap<Watched> watched_;
-  std::deque<Hand> hands_;
+  std::deque<WorkerState> workers_;
   std::vector<Id> wanted_groups_;
   std::optional<NodeSet> members_;
 };

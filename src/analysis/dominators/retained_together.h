@@ -3,22 +3,21 @@
 #include <mutex>
 #include <vector>
 
-#include "analysis/searches.h"
-#include "analysis/traversal/live_heap.h"
+#include "analysis/live_heap.h"
 
 namespace heapcensus {
 
 /// What would go if all of `members` went: the heap is marked again, around them.
 template <HeapGraph Heap>
-Retained RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
+Retained RetainedTogether(const LiveHeapOf<Heap>& live, NodeSet members) {
   std::vector<Node> tracked = live.tracked;
   const auto others =
       std::partition(tracked.begin(), tracked.end(), [&](Node node) { return members.Contains(node); });
   NodeSet& seen = members;
   std::vector<Tally> gone = live.marks.by_class;
   std::mutex mutex;
-  Crew<Node> crew;
-  live.supervisor.Parallel(live.supervisor.Threads(), [&](Supervisor::Hand hand) {
+  WorkSharing<Node> sharing;
+  live.supervisor.Parallel(live.supervisor.Threads(), [&](WorkerId worker) {
     WorkList work(live.heap.NodeLimit());
     std::vector<Tally> left(live.classes.size());
     const auto follow = [&](Node /*from*/, Node to, Edge edge) {
@@ -30,11 +29,11 @@ Retained RetainedTogether(const LiveHeap<Heap>& live, NodeSet members) {
       left[object.class_id].Add(object.bytes);
       return true;
     };
-    if (hand.index == 0) {
+    if (worker.index == 0) {
       for (const Root& root : live.heap.Roots()) follow(kNoNode, root.node, {});
     }
     Pacer pacer(live.supervisor);
-    Flood(live.heap.ForThread(hand.reader), work, pacer, enter, follow, &crew);
+    Flood(live.heap.ForThread(worker.reader), work, pacer, enter, follow, &sharing);
     const std::lock_guard lock(mutex);
     for (ClassId id = 0; id < left.size(); ++id)
       gone[id] = {gone[id].count - left[id].count, gone[id].bytes - left[id].bytes};

@@ -9,7 +9,7 @@
 
 #include "analysis/key_index.h"
 #include "analysis/labels.h"
-#include "analysis/tally.h"
+#include "analysis/live_heap.h"
 #include "graph/heap_graph.h"
 
 namespace heapcensus {
@@ -93,5 +93,19 @@ class RetainerTree {
   std::map<Id, std::vector<Id>> children_;
   std::map<Id, std::vector<Node>> samples_;
 };
+
+/// All but the link.
+template <HeapGraph Heap>
+RetainerTree::Member MemberOf(LiveHeapOf<Heap>& live, Node node, const typename Heap::Object& object,
+                              bool is_large) {
+  return {node,
+          0,
+          live.heap.IsClassObject(object) ? live.TypeLabel(node) : live.ClassLabel(object.class_id),
+          live.ClassLabel(object.class_id),
+          is_large,
+          live.heap.IsClassObject(object),
+          live.IsLoader(object.class_id),
+          live.IsThread(object.class_id)};
+}
 
 }  // namespace heapcensus

@@ -2,11 +2,21 @@
 
 #include <cstdint>
 
-#include "analysis/dominators/order.h"
 #include "analysis/supervisor.h"
 #include "base/mapped_memory.h"
 
 namespace heapcensus {
+
+/// An object's place among all objects, in the order in which the depth-first search enters them. 0 is above
+/// the roots.
+enum class Preorder : std::uint32_t {};
+
+/// The same among the shared objects alone.
+enum class SharedIndex : std::uint32_t {};
+
+constexpr std::uint32_t Raw(SharedIndex index) { return static_cast<std::uint32_t>(index); }
+constexpr SharedIndex Next(SharedIndex index) { return SharedIndex{Raw(index) + 1}; }
+constexpr Preorder Next(Preorder number) { return Preorder{static_cast<std::uint32_t>(number) + 1}; }
 
 /// Immediate dominators for the shared objects alone, by the SEMI-NCA method: L. Georgiadis, R. E. Tarjan and
 /// R. F. Werneck, "Finding Dominators in Practice", Journal of Graph Algorithms and Applications 10(1), 2006.

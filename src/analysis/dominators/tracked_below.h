@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 
 namespace heapcensus {
 
@@ -12,7 +12,7 @@ namespace heapcensus {
 /// dominates.
 class TrackedBelow {
  public:
-  explicit TrackedBelow(const LiveObjects& live) : has_some_(live.NewSet()) {
+  explicit TrackedBelow(const LiveHeap& live) : has_some_(live.NewSet()) {
     for (const Node node : live.tracked) Give(node, {node});
   }
 

@@ -82,7 +82,19 @@ class Descent {
     const bool says_enough =
         group.own.count > kFewObjects && !group.is_thread && !group.is_loader && (shared || !IsJdkName(name));
     const bool has_variables = name == kThreadLocalEntry && !onward.empty();
-    if (StartsChain(id) || says_enough ||
+    // A collection is one thing where its table does not retain all of it, as when its entries are linked
+    // too, or while it moves them to a new table.
+    const bool is_whole =
+        single && labels_.types[group.class_name].role == Role::kCollection &&
+        (onward.size() > 1 ||
+         (group.retained.bytes - onward_bytes) * 2000 > group.retained.bytes + (1 << 20)) &&
+        std::ranges::all_of(onward,
+                            [&](Id child) {
+                              return IsArrayName(labels_.types[tree_[child].class_name].name) ||
+                                     labels_.types[tree_[child].class_name].role == Role::kPart;
+                            }) &&
+        name.find("ThreadLocal") == std::string::npos;
+    if (StartsChain(id) || says_enough || is_whole ||
         (!single && !has_variables && onward_bytes * 10 < group.retained.bytes * 7)) {
       onward.clear();
       onward_bytes = 0;

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "analysis/objects/collections.h"
-#include "analysis/paths/places.h"
+#include "analysis/paths/route.h"
 #include "base/java_names.h"
 
 namespace heapcensus {
@@ -28,7 +28,7 @@ std::size_t ContainerHop(const Trail& trail, std::size_t start) {
 }
 
 /// What an executor was given, without the JDK's wrappers.
-Node InnermostTask(const LiveObjects& live, Node task) {
+Node InnermostTask(const LiveHeap& live, Node task) {
   for (const std::string_view field : {"callable", "task", "runnable"}) {
     if (const Node inner = live.Follow(task, field); inner != kNoNode && IsJdkName(live.ClassName(task)))
       task = inner;
@@ -36,7 +36,7 @@ Node InnermostTask(const LiveObjects& live, Node task) {
   return task;
 }
 
-std::optional<bool> IsCancelled(const LiveObjects& live, Node task) {
+std::optional<bool> IsCancelled(const LiveHeap& live, Node task) {
   constexpr std::int64_t kFutureCancelled = 4;
   constexpr std::int64_t kTimerTaskCancelled = 3;
   const std::optional<std::int64_t> state = live.Number(task, "state");
@@ -46,7 +46,7 @@ std::optional<bool> IsCancelled(const LiveObjects& live, Node task) {
 }
 
 /// The last reference on a short strong path from an entry's value to its key.
-std::optional<std::pair<Type, Link>> WayToKey(LiveObjects& live, Node entry) {
+std::optional<std::pair<Type, Link>> WayToKey(LiveHeap& live, Node entry) {
   constexpr std::size_t kMostObjects = 2000;
   const Node key = live.Follow(entry, "referent");
   const Node value = live.Follow(entry, "value");
@@ -56,9 +56,9 @@ std::optional<std::pair<Type, Link>> WayToKey(LiveObjects& live, Node entry) {
   std::map<Node, Way> last_field{{value, {kNoNode, {}}}};
   for (std::deque<Node> waiting{value}; !waiting.empty() && !last_field.contains(key); waiting.pop_front()) {
     const Node from = waiting.front();
-    if (live.reader.IsClassObject(from) || live.reader.BytesOf(from) > kMostObjects * 8) continue;
+    if (live.IsClassObject(from) || live.BytesOf(from) > kMostObjects * 8) continue;
     const bool is_own = !IsJdkName(live.ClassName(from)) || last_field[from].first == kNoNode;
-    live.reader.ForEachEdge(from, [&](Node to, Edge edge) {
+    live.ForEachEdge(from, [&](Node to, Edge edge) {
       if ((edge.kind != EdgeKind::kField && edge.kind != EdgeKind::kElement) ||
           (last_field.size() > kMostObjects && to != key))
         return;
@@ -74,8 +74,7 @@ std::optional<std::pair<Type, Link>> WayToKey(LiveObjects& live, Node entry) {
 }
 
 /// On each of the holder's paths, the last object that is such an instance.
-std::vector<Node> PassedInstances(const LiveObjects& live, const Holder& holder,
-                                  std::string_view class_name) {
+std::vector<Node> PassedInstances(const LiveHeap& live, const Holder& holder, std::string_view class_name) {
   std::vector<Node> passed;
   for (const auto& [trail, at] : holder.trails) {
     const auto found = std::find_if(trail.nodes.rbegin(), trail.nodes.rend(),
@@ -91,7 +90,7 @@ std::vector<Node> PassedInstances(const LiveObjects& live, const Holder& holder,
 
 }  // namespace
 
-ContainerFacts ContainerOf(const LiveObjects& live, const Holder& holder, std::uint64_t members) {
+ContainerFacts ContainerOf(const LiveHeap& live, const Holder& holder, std::uint64_t members) {
   ContainerFacts container;
   std::set<Node> targets;
   std::set<Node> nodes;
@@ -120,10 +119,12 @@ ContainerFacts ContainerOf(const LiveObjects& live, const Holder& holder, std::u
     container.has_keys = container.has_keys || entry.key != kNoNode;
   }
   container.value_class = UsualClass(live, values);
+  container.all_of_that_class = std::ranges::all_of(
+      values, [&](Node node) { return node == kNoNode || live.ClassName(node) == container.value_class; });
   return container;
 }
 
-std::optional<TaskQueue> FindTaskQueue(const LiveObjects& live, const Holder& holder,
+std::optional<TaskQueue> FindTaskQueue(const LiveHeap& live, const Holder& holder,
                                        const ContainerFacts& container) {
   if (!container.through || container.count != container.nodes.size()) return std::nullopt;
   const auto& [trail, start] = holder.trails[0];
@@ -149,7 +150,7 @@ std::optional<TaskQueue> FindTaskQueue(const LiveObjects& live, const Holder& ho
   return queue;
 }
 
-std::optional<std::pair<Type, Link>> FindKeyCycle(LiveObjects& live, const Holder& holder) {
+std::optional<std::pair<Type, Link>> FindKeyCycle(LiveHeap& live, const Holder& holder) {
   constexpr std::size_t kExamined = 20;
   std::vector<Node> entries = PassedInstances(live, holder, "java.util.WeakHashMap$Entry");
   if (const std::vector<Node> maps = PassedInstances(live, holder, "java.util.WeakHashMap");
@@ -165,7 +166,7 @@ std::optional<std::pair<Type, Link>> FindKeyCycle(LiveObjects& live, const Holde
   return std::nullopt;
 }
 
-std::optional<VirtualThreads> FindVirtualThreads(const LiveObjects& live, const Holder& holder,
+std::optional<VirtualThreads> FindVirtualThreads(const LiveHeap& live, const Holder& holder,
                                                  const ContainerFacts& container, std::uint64_t members) {
   VirtualThreads found;
   std::vector<Node> threads = PassedInstances(live, holder, kVirtualThread);
@@ -182,7 +183,8 @@ std::optional<VirtualThreads> FindVirtualThreads(const LiveObjects& live, const 
   }
   std::map<std::string, std::size_t> methods;
   for (const Node thread : threads) {
-    const std::vector<StackFrame> frames = live.reader.FramesOf(thread);
+    found.are_parked = found.are_parked && live.Follow(thread, "carrierThread") == kNoNode;
+    const std::vector<StackFrame> frames = live.FramesOf(thread);
     const auto own =
         std::ranges::find_if(frames, [](const StackFrame& frame) { return !IsJdkName(frame.method); });
     if (own != frames.end() && ++methods[own->method] * 2 > threads.size()) found.method = own->method;
@@ -191,7 +193,7 @@ std::optional<VirtualThreads> FindVirtualThreads(const LiveObjects& live, const 
   return found;
 }
 
-std::optional<ThreadVariable> FindThreadVariable(const LiveObjects& live, const Holder& holder,
+std::optional<ThreadVariable> FindThreadVariable(const LiveHeap& live, const Holder& holder,
                                                  HolderSearch& search) {
   const std::vector<Node> entries = PassedInstances(live, holder, kThreadLocalEntry);
   if (entries.size() * 2 <= holder.trails.size()) return std::nullopt;
@@ -199,11 +201,11 @@ std::optional<ThreadVariable> FindThreadVariable(const LiveObjects& live, const 
   return ThreadVariable{variable == kNoNode ? std::nullopt : std::optional(search.NearestTo(variable))};
 }
 
-Finalizers CountFinalizers(const LiveObjects& live, Searches& searches) {
+Finalizers CountFinalizers(const LiveHeap& live) {
   constexpr std::size_t kObjectsNamed = 10'000;
   Finalizers found;
   std::vector<Node> objects;
-  searches.ForEachInstance(
+  live.ForEachInstance(
       [&](ClassId id) { return live.classes[id].name == kFinalizer; },
       [&](Node node) {
         const Node object = live.Follow(node, "referent");

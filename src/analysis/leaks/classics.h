@@ -20,6 +20,7 @@ struct ContainerFacts {
   std::optional<std::uint64_t> count;    ///< How many there are in all.
   std::optional<std::uint64_t> entries;  ///< In all of them.
   std::string value_class;
+  bool all_of_that_class = false;
   bool has_keys = false;
   std::optional<std::pair<Type, Link>>
       through;  ///< The JDK's field that leads from the holder's object to it.
@@ -43,6 +44,7 @@ struct VirtualThreads {
   std::optional<std::uint64_t> count;
   std::string method;  ///< The innermost outside the JDK, in most of those examined.
   bool all_examined_agree = false;
+  bool are_parked = true;  ///< None of those is running.
 };
 
 struct ThreadVariable {
@@ -50,16 +52,16 @@ struct ThreadVariable {
 };
 
 /// `members` is the number of objects of which the holder's targets are a sample.
-ContainerFacts ContainerOf(const LiveObjects& live, const Holder& holder, std::uint64_t members);
+ContainerFacts ContainerOf(const LiveHeap& live, const Holder& holder, std::uint64_t members);
 
-std::optional<TaskQueue> FindTaskQueue(const LiveObjects& live, const Holder& holder,
+std::optional<TaskQueue> FindTaskQueue(const LiveHeap& live, const Holder& holder,
                                        const ContainerFacts& container);
 /// The field through which the values of a weak map reach their own keys.
-std::optional<std::pair<Type, Link>> FindKeyCycle(LiveObjects& live, const Holder& holder);
-std::optional<VirtualThreads> FindVirtualThreads(const LiveObjects& live, const Holder& holder,
+std::optional<std::pair<Type, Link>> FindKeyCycle(LiveHeap& live, const Holder& holder);
+std::optional<VirtualThreads> FindVirtualThreads(const LiveHeap& live, const Holder& holder,
                                                  const ContainerFacts& container, std::uint64_t members);
-std::optional<ThreadVariable> FindThreadVariable(const LiveObjects& live, const Holder& holder,
+std::optional<ThreadVariable> FindThreadVariable(const LiveHeap& live, const Holder& holder,
                                                  HolderSearch& search);
-Finalizers CountFinalizers(const LiveObjects& live, Searches& searches);
+Finalizers CountFinalizers(const LiveHeap& live);
 
 }  // namespace heapcensus

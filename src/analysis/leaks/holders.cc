@@ -6,7 +6,8 @@
 #include <string>
 #include <tuple>
 
-#include "analysis/paths/places.h"
+#include "analysis/objects/identity.h"
+#include "analysis/paths/route.h"
 #include "base/java_names.h"
 
 namespace heapcensus {
@@ -25,18 +26,49 @@ std::size_t TargetsOf(const std::vector<Holder>& holders) {
 
 }  // namespace
 
-HolderSearch::HolderSearch(LiveObjects& live, Searches& searches, Skeleton known)
-    : live_(live),
-      searches_(searches),
-      known_(std::move(known)),
-      visits_left_(kSpareVisits + 2 * live.total.count) {}
+HolderSearch::HolderSearch(LiveHeap& live, Skeleton known)
+    : live_(live), known_(std::move(known)), visits_left_(kSpareVisits + 2 * live.total.count) {
+  for (ClassId id = 0; id < live.classes.size(); ++id) {
+    if (live.marks.by_class[id].count > 0 && live.classes[id].name.find("Clean") != std::string::npos &&
+        live.Extends(id, "java.lang.ref.PhantomReference"))
+      cleaners_.AddClass(id);
+  }
+}
+
+bool HolderSearch::PassesCleaner(const Skeleton& tree, Node target) const {
+  for (Skeleton::Index at = tree[tree.Find(target)].parent; at != Skeleton::kNone; at = tree[at].parent) {
+    if (cleaners_.Concerns(live_.ClassOf(tree[at].node))) return true;
+  }
+  return false;
+}
 
 const Skeleton& HolderSearch::PathsTo(const std::vector<Node>& targets) {
-  for (const Skeleton* tree : {&known_, &last_}) {
-    if (std::ranges::none_of(targets, [&](Node node) { return tree->Find(node) == Skeleton::kNoJoint; }))
-      return *tree;
-  }
-  return last_ = searches_.PathsTo(targets);
+  const auto has_all = [&](const Skeleton& tree) {
+    return std::ranges::none_of(targets, [&](Node node) { return tree.Find(node) == Skeleton::kNone; });
+  };
+  if (has_all(known_) &&
+      std::ranges::none_of(targets, [&](Node node) { return PassesCleaner(known_, node); }))
+    return known_;
+  if (has_all(last_) || has_all(last_ = live_.PathsTo(targets, {cleaners_}))) return last_;
+  return last_ = live_.PathsTo(targets);
+}
+
+// A library's field may be nearest, but the user can change only their own. So one of those takes its place
+// if it alone holds as much.
+Holders HolderSearch::Of(const std::vector<Node>& targets) {
+  Holders found = Find(targets, false);
+  const Holder& first = found.all[0];
+  if (first.link.is_own || first.kind != Holder::Kind::kField || !first.name.empty() || found.scattered)
+    return found;
+  only_own_ = true;
+  const std::vector<Holder> nearest = Sort(PathsTo(targets), targets, false);
+  const std::optional<Holders> own =
+      nearest[0].link.is_own ? std::optional(Find(targets, false)) : std::nullopt;
+  only_own_ = false;
+  return own && own->left != Holders::Left::kUnknown &&
+                 std::ranges::count(own->all, false, &Holder::is_local) == 1 && own->all[0].link.is_own
+             ? *own
+             : found;
 }
 
 Holder HolderSearch::NearestTo(Node target) { return Sort(PathsTo({target}), {target}, false).at(0); }
@@ -49,10 +81,10 @@ std::pair<std::size_t, Holder::Kind> HolderSearch::Nearest(const Trail& trail, s
   // A loader's classes and their instances keep each other alive, so no reference among them is the cause.
   const ClassId described = live_.Described(trail.nodes[end]);
   const Node loader =
-      described != LiveObjects::kNoClass ? live_.classes[described].loader_object : trail.nodes[end];
+      described != LiveHeap::kNoClass ? live_.classes[described].loader_object : trail.nodes[end];
   const auto is_of_loader = [&](Node node) {
     const ClassId own = live_.Described(node);
-    const ClassInfo& info = live_.classes[own != LiveObjects::kNoClass ? own : live_.reader.ClassOf(node)];
+    const ClassInfo& info = live_.classes[own != LiveHeap::kNoClass ? own : live_.ClassOf(node)];
     return !info.of_jdk_loader && (node == loader || info.loader_object == loader);
   };
 
@@ -60,6 +92,7 @@ std::pair<std::size_t, Holder::Kind> HolderSearch::Nearest(const Trail& trail, s
     const Type& from = hops[at - 1].type;
     const Link& link = hops[at].link;
     if (is_of_loader(trail.nodes[at - 1]) || trail.nodes[at - 1] == loader) continue;
+    if (from.name == "clojure.lang.Var" && link.name == "root") return {at, Kind::kField};
     if (link.kind == LinkKind::kStaticField)
       return {at, IsJdkName(link.name) ? Kind::kJdkStatic : Kind::kField};
     if (link.kind != LinkKind::kField || from.is_class_object) continue;
@@ -72,11 +105,11 @@ std::pair<std::size_t, Holder::Kind> HolderSearch::Nearest(const Trail& trail, s
     // Where thousands of objects each have one of the targets, those pile up too, and their holder is the
     // cause.
     const bool piles_up =
-        of_many && live_.marks.by_class[live_.reader.ClassOf(trail.nodes[at - 1])].count >= kManyOwners;
+        of_many && live_.marks.by_class[live_.ClassOf(trail.nodes[at - 1])].count >= kManyOwners;
     if (!IsJdkName(from.name) && from.role == Role::kPlain && places[at - 1] != Place::kInner &&
-        !links_a_list && !captured && !piles_up)
+        !links_a_list && !captured && !piles_up && (link.is_own || !only_own_))
       return {at, Kind::kField};
-    if (live_.IsThread(live_.reader.ClassOf(trail.nodes[at - 1]))) return {at, Kind::kThreadField};
+    if (live_.IsThread(live_.ClassOf(trail.nodes[at - 1]))) return {at, Kind::kThreadField};
   }
   if (trail.origin.kind != Origin::Kind::kStack) return {0, Kind::kRoot};
   const std::string& method = hops[0].link.name;
@@ -102,11 +135,15 @@ std::vector<Holder> HolderSearch::Sort(const Skeleton& tree, const std::vector<N
     const Node variable =
         kind == Holder::Kind::kThreadLocal ? live_.Follow(trail.nodes[at - 1], "referent") : kNoNode;
     // Each loader of a redeployed application has its own ThreadLocal, of the same class.
-    const Node which = variable != kNoNode && !above_shared &&
-                               live_.classes[live_.reader.ClassOf(trail.nodes[at])].of_jdk_loader
-                           ? variable
-                           : kNoNode;
-    Holder& holder = by_reference[{kind, owner, trail.hops[at].link, which}];
+    const Node which =
+        variable != kNoNode && !above_shared && live_.classes[live_.ClassOf(trail.nodes[at])].of_jdk_loader
+            ? variable
+            : kNoNode;
+    const Node var = owner.name == "clojure.lang.Var" ? trail.nodes[at - 1] : kNoNode;
+    Holder& holder = by_reference[{kind, owner, trail.hops[at].link, var != kNoNode ? var : which}];
+    const auto symbol = [&](Node node) { return TextIn(live_, live_.Follow(node, "name"), kMaxNameLength); };
+    if (const auto name = symbol(live_.Follow(var, "sym")))
+      holder.name = "#'" + symbol(live_.Follow(live_.Follow(var, "ns"), "name")).value_or("") + '/' + *name;
     holder.kind = kind;
     holder.owner = owner;
     holder.link = trail.hops[at].link;
@@ -146,10 +183,10 @@ void HolderSearch::Cut(const Holder& holder, Cuts& cuts) const {
       cuts.AddLocalsOf(holder.link.name);
     } else if (at > 0) {
       const Node from = trail.nodes[at - 1];
-      cuts.AddField(live_.reader.ClassOf(from), trail.edges[at],
-                    holder.link.kind == LinkKind::kStaticField ? from : kNoNode);
+      cuts.AddField(live_.ClassOf(from), trail.edges[at],
+                    holder.link.kind == LinkKind::kStaticField || !holder.name.empty() ? from : kNoNode);
     } else if (trail.origin.kind == Origin::Kind::kStatic && trail.nodes.size() > 1) {
-      cuts.AddField(live_.reader.ClassOf(trail.nodes[0]), trail.edges[1], trail.nodes[0]);
+      cuts.AddField(live_.ClassOf(trail.nodes[0]), trail.edges[1], trail.nodes[0]);
     } else {
       cuts.AddRoot(trail.nodes[0]);
     }
@@ -165,18 +202,19 @@ Holders HolderSearch::Find(const std::vector<Node>& targets, bool above_shared) 
     found.left = TargetsOf(found.all) == targets.size() ? Holders::Left::kNothing : Holders::Left::kLittle;
 
   SearchRules rules;
+  if (!PassesCleaner(PathsTo(targets), targets[0])) rules.cuts = cleaners_;
   for (std::size_t cut = 0;
        found.left == Holders::Left::kUnknown && found.all.size() <= kMostHolders && visits_left_ > 0;) {
     for (; cut < found.all.size(); ++cut) Cut(found.all[cut], rules.cuts);
     const bool only_locals = std::ranges::all_of(found.all, &Holder::is_local);
     rules.locals = above_shared && !only_locals ? Locals::kNone : Locals::kOfApplication;
     rules.most_visits = visits_left_;
-    const Skeleton tree = searches_.PathsTo(targets, rules);
+    const Skeleton tree = live_.PathsTo(targets, rules);
     visits_left_ -= std::min(visits_left_, tree.visits);
     std::vector<Node> left = targets;
     std::erase_if(left, [&](Node node) {
       const Skeleton::Index at = tree.Find(node);
-      return at == Skeleton::kNoJoint || !tree[at].kept;
+      return at == Skeleton::kNone || !tree[at].kept;
     });
     if (left.size() * 10 < targets.size()) {
       if (visits_left_ > 0) found.left = left.empty() ? Holders::Left::kNothing : Holders::Left::kLittle;
@@ -209,7 +247,7 @@ Holders HolderSearch::Find(const std::vector<Node>& targets, bool above_shared) 
   return found;
 }
 
-std::optional<std::pair<Type, Holders>> HolderSearch::Keepers(const Holder& holder) {
+std::optional<std::pair<Type, Holders>> HolderSearch::IndirectHolders(const Holder& holder) {
   for (Holder below = holder; visits_left_ > 0;) {
     std::set<Node> owners;
     for (const auto& [trail, at] : below.trails) {
@@ -223,12 +261,12 @@ std::optional<std::pair<Type, Holders>> HolderSearch::Keepers(const Holder& hold
     const std::size_t shared = LastShared(trail);
     const Node kept = trail.nodes[shared];
     const ClassId described = live_.Described(kept);
-    const ClassId id = live_.reader.ClassOf(kept);
-    if ((described != LiveObjects::kNoClass && live_.Stays(described)) || live_.IsThread(id) ||
+    const ClassId id = live_.ClassOf(kept);
+    if ((described != LiveHeap::kNoClass && live_.Stays(described)) || live_.IsThread(id) ||
         !live_.marks.shared.Contains(kept))
       break;
     Holders found = Find(targets, true);
-    if (found.all.size() > 1 || described != LiveObjects::kNoClass || live_.IsLoader(id))
+    if (found.all.size() > 1 || described != LiveHeap::kNoClass || live_.IsLoader(id))
       return std::pair(trail.hops[shared].type, std::move(found));
     below = std::move(found.all[0]);
     if (below.trails[0].second + 1 > trail.nodes.size() || found.left != Holders::Left::kNothing) break;

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/live_heap.h"
 #include "analysis/paths/skeleton_routes.h"
-#include "analysis/searches.h"
 
 namespace heapcensus {
 
@@ -32,6 +32,8 @@ struct Holder {
   std::vector<std::pair<Trail, std::size_t>> trails;
   bool is_second_hold = false;  ///< It holds targets that an earlier holder holds too.
 
+  std::string name;  ///< Where the field says nothing: that of a Clojure Var.
+
   bool is_local() const { return kind == Kind::kLocal || kind == Kind::kJdkLocal; }
 };
 
@@ -50,30 +52,34 @@ struct Holders {
 class HolderSearch {
  public:
   /// `known` has paths that need no search.
-  HolderSearch(LiveObjects& live, Searches& searches, Skeleton known);
+  HolderSearch(LiveHeap& live, Skeleton known);
 
   /// `targets` are live, and may be a sample with repeats.
-  Holders Of(const std::vector<Node>& targets) { return Find(targets, false); }
+  Holders Of(const std::vector<Node>& targets);
   /// Who keeps alive the objects that have the holder's reference, at the nearest place where several do, or
   /// where a class loader is held. Nothing if there is no such place. The type is of what they hold.
-  std::optional<std::pair<Type, Holders>> Keepers(const Holder& holder);
+  std::optional<std::pair<Type, Holders>> IndirectHolders(const Holder& holder);
   /// The nearest reference alone.
   Holder NearestTo(Node target);
   const Skeleton& PathsTo(const std::vector<Node>& targets);
 
  private:
   Holders Find(const std::vector<Node>& targets, bool above_shared);
+  bool PassesCleaner(const Skeleton& tree, Node target) const;
   std::vector<Holder> Sort(const Skeleton& tree, const std::vector<Node>& targets, bool above_shared);
   std::size_t LastShared(const Trail& trail) const;
   std::pair<std::size_t, Holder::Kind> Nearest(const Trail& trail, std::size_t end, bool of_many) const;
   bool IsOnlyWay(const Holder& holder) const;
   void Cut(const Holder& holder, Cuts& cuts) const;
 
-  LiveObjects& live_;
-  Searches& searches_;
+  LiveHeap& live_;
   Skeleton known_;
   Skeleton last_;
   std::uint64_t visits_left_;
+  // A cleaner lets go by itself when its object dies, and its list links objects that have nothing to do with
+  // each other.
+  Cuts cleaners_;
+  bool only_own_ = false;
 };
 
 }  // namespace heapcensus

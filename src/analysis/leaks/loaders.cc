@@ -10,7 +10,7 @@
 
 namespace heapcensus {
 
-LoaderTable::LoaderTable(const LiveObjects& live)
+LoaderTable::LoaderTable(const LiveHeap& live)
     : Groups(static_cast<ClassId>(live.classes.size())), live_(live) {
   std::map<Node, ClassId> numbers;
   std::map<std::string_view, std::vector<ClassId>> loaders_by_class_name;
@@ -34,7 +34,7 @@ LoaderTable::LoaderTable(const LiveObjects& live)
 }
 
 ClassId LoaderTable::OfObject(Node node, ClassId /*id*/) {
-  if (const ClassId described = live_.Described(node); described != LiveObjects::kNoClass)
+  if (const ClassId described = live_.Described(node); described != LiveHeap::kNoClass)
     return by_class[described].group;
   const auto found = loader_of_object_.find(node);
   return found == loader_of_object_.end() ? kNone : found->second;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/classes/groups.h"
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 #include "heapcensus/holders.h"
 
 namespace heapcensus {
@@ -16,7 +16,7 @@ namespace heapcensus {
 /// instances: any one of them keeps the others alive.
 class LoaderTable final : public Groups {
  public:
-  explicit LoaderTable(const LiveObjects& live);
+  explicit LoaderTable(const LiveHeap& live);
 
   ClassId OfObject(Node node, ClassId id) override;
 
@@ -28,7 +28,7 @@ class LoaderTable final : public Groups {
   void Add(const ClassInfo& info);
   void MarkDuplicates(std::string_view name, std::vector<ClassId> loaders);
 
-  const LiveObjects& live_;
+  const LiveHeap& live_;
   std::unordered_map<Node, ClassId> loader_of_object_;
   std::vector<LoaderRow> rows_;
   std::vector<Node> objects_;  // Of those that could be unloaded.

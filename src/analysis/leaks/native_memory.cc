@@ -21,16 +21,12 @@ constexpr std::uint64_t kInflaterBytes = 40 << 10;
 constexpr std::uint64_t kDeflaterBytes = 262 << 10;
 constexpr std::uint64_t kThreadBytes = 100 << 10;
 
-struct Block {
-  Node node;
-  std::uint64_t bytes;
-  std::uint64_t address = 0;
-};
+using Block = NativeBlock;
 
 class NativeSearch {
  public:
-  NativeSearch(LiveObjects& live, Searches& searches) : live_(live) {
-    searches.ForEachInstance(
+  NativeSearch(LiveHeap& live) : live_(live) {
+    live.ForEachInstance(
         [&](ClassId id) {
           const std::string& name = live.classes[id].name;
           return name == "java.nio.DirectByteBuffer" || name == "java.nio.DirectByteBufferR" ||
@@ -38,7 +34,7 @@ class NativeSearch {
                   live.marks.by_class[id].count >= kManyStreams);
         },
         [&](Node node) { live.FieldOf(node, "zsRef") != nullptr ? TakeStream(node) : TakeBuffer(node); });
-    for (const Root& root : live.reader.Roots()) {
+    for (const Root& root : live.Roots()) {
       if (root.kind == RootKind::kThread) blocks[NativeKind::kThread].push_back({root.node, kThreadBytes});
     }
     // Several buffers may wrap the same memory.
@@ -85,34 +81,30 @@ class NativeSearch {
           {node, number("capacity"), number("address")});
   }
 
-  const LiveObjects& live_;
+  const LiveHeap& live_;
 };
 
-SuspectFacts SuspectAmong(const std::vector<Block>& blocks, std::uint64_t bytes, LiveObjects& live,
-                          Searches& searches, Skeleton known) {
-  constexpr std::uint64_t kSamples = 256;
-  SuspectFacts suspect;
-  suspect.type = live.labels.types[live.TypeLabel(blocks[0].node)];
-  suspect.count = blocks.size();
-  ByteSampler sampler(bytes, kSamples);
-  NodeSet members = live.NewSet();
-  for (const Block& block : blocks) {
-    members.Insert(block.node);
-    suspect.samples.insert(suspect.samples.end(), sampler.Pass(block.bytes), block.node);
-  }
-  SetContents(live, searches.RetainedTogether(std::move(members)), suspect);
-  HolderSearch holders(live, searches, std::move(known));
-  FindHolders(suspect.samples, suspect.count, {live, searches, holders, {}}, suspect);
-  return suspect;
+/// Netty takes direct memory in chunks, and keeps them for its next buffers.
+std::optional<PoolUse> PooledByNetty(const LiveHeap& live) {
+  PoolUse use;
+  live.ForEachInstance([&](ClassId id) { return live.classes[id].name.ends_with("netty.buffer.PoolChunk"); },
+                       [&](Node chunk) {
+                         if (!live.IsA(live.Follow(chunk, "memory"), "java.nio.Buffer")) return;
+                         const std::int64_t bytes = live.Number(chunk, "chunkSize").value_or(0);
+                         use.bytes += static_cast<std::uint64_t>(bytes);
+                         use.used_bytes +=
+                             static_cast<std::uint64_t>(bytes - live.Number(chunk, "freeBytes").value_or(0));
+                       });
+  return use.bytes == 0 ? std::nullopt : std::optional(use);
 }
 
 /// Leaves out the buffers that only wrap the JDK's own mapped files, such as its image of classes.
-Skeleton KeepAllocated(std::vector<Block>& buffers, LiveObjects& live, Searches& searches) {
+Skeleton KeepAllocated(std::vector<Block>& buffers, LiveHeap& live) {
   if (buffers.empty()) return {};
   std::vector<Node> nodes;
   nodes.reserve(buffers.size());
   for (const Block& block : buffers) nodes.push_back(block.node);
-  Skeleton paths = searches.PathsTo(nodes);
+  Skeleton paths = live.PathsTo(nodes);
   std::erase_if(buffers, [&](const Block& block) {
     if (live.Follow(block.node, "cleaner") != kNoNode) return false;
     return std::ranges::any_of(TrailTo(live, paths, block.node).hops, [](const Hop& hop) {
@@ -125,10 +117,10 @@ Skeleton KeepAllocated(std::vector<Block>& buffers, LiveObjects& live, Searches&
 
 }  // namespace
 
-NativeMemory FindNativeMemory(LiveObjects& live, Searches& searches, double share, std::uint32_t top) {
-  NativeSearch search(live, searches);
+NativeMemory FindNativeMemory(LiveHeap& live, double share, std::uint32_t top) {
+  NativeSearch search(live);
   NativeMemory found;
-  const Skeleton buffer_paths = KeepAllocated(search.blocks[NativeKind::kDirectBuffer], live, searches);
+  const Skeleton buffer_paths = KeepAllocated(search.blocks[NativeKind::kDirectBuffer], live);
   SkeletonRoutes routes(live, buffer_paths);
   for (const Block& block : search.blocks[NativeKind::kDirectBuffer]) routes.Add(block.node, block.bytes);
   found.buffers = routes.Finish(top);
@@ -141,13 +133,32 @@ NativeMemory FindNativeMemory(LiveObjects& live, Searches& searches, double shar
       continue;
     NativeFacts& facts = found.kinds.emplace_back(NativeFacts{kind, blocks.size(), 0, std::nullopt});
     for (const Block& block : blocks) facts.bytes += block.bytes;
+    if (kind == NativeKind::kDirectBuffer) facts.pooled = PooledByNetty(live);
     // An estimate must outweigh the whole heap.
     const double part = kind == NativeKind::kDirectBuffer ? share : 1;
     if (facts.bytes >= kLeastNativeSuspect &&
         static_cast<double>(facts.bytes) > part * static_cast<double>(live.total.bytes))
-      facts.suspect = SuspectAmong(blocks, facts.bytes, live, searches, buffer_paths.Copy());
+      facts.suspect = SuspectAmong(blocks, facts.bytes, live, buffer_paths.Copy());
   }
   return found;
+}
+
+SuspectFacts SuspectAmong(const std::vector<Block>& blocks, std::uint64_t bytes, LiveHeap& live,
+                          Skeleton known) {
+  constexpr std::uint64_t kSamples = 256;
+  SuspectFacts suspect;
+  suspect.type = live.labels.types[live.TypeLabel(blocks[0].node)];
+  suspect.count = blocks.size();
+  ByteSampler sampler(bytes, kSamples);
+  NodeSet members = live.NewSet();
+  for (const Block& block : blocks) {
+    members.Insert(block.node);
+    suspect.samples.insert(suspect.samples.end(), sampler.Pass(block.bytes), block.node);
+  }
+  SetContents(live, live.RetainedTogether(std::move(members)), suspect);
+  HolderSearch holders(live, std::move(known));
+  FindHolders(suspect.samples, suspect.count, {live, holders, {}}, suspect);
+  return suspect;
 }
 
 }  // namespace heapcensus

@@ -11,15 +11,16 @@
 
 #include "analysis/dominators/dominator_grouper.h"
 #include "analysis/dominators/landmark_grouper.h"
-#include "analysis/heap_searches.h"
-#include "analysis/leaks/suspect_limits.h"
+#include "analysis/leaks/suspects.h"
+#include "analysis/live_heap.h"
+#include "analysis/paths/skeleton_search.h"
 
 namespace heapcensus {
 
 template <HeapGraph Heap>
 class SuspectSearch {
  public:
-  SuspectSearch(LiveHeap<Heap>& live, SuspectLimits limits) : live_(live), limits_(limits) {}
+  SuspectSearch(LiveHeapOf<Heap>& live, SuspectLimits limits) : live_(live), limits_(limits) {}
 
   SuspectsFound Run(Grouping grouping) {
     if (grouping == Grouping::kByLandmarks) {
@@ -31,7 +32,7 @@ class SuspectSearch {
       return Find(samples,
                   [&](RetainerTree& tree) { return LandmarkGrouper(live_, samples, landmarks, tree); });
     }
-    const Dominators dominators(live_);
+    const Dominators<Heap>& dominators = live_.DominatorTree();
     NodeSet large = live_.NewSet();
     dominators.ForEachRetained([&](Node node, Node /*dominator*/, std::uint64_t bytes) {
       if (static_cast<double>(bytes) > limits_.share * static_cast<double>(live_.total.bytes))
@@ -56,18 +57,17 @@ class SuspectSearch {
       }
       tree.Finish(limits_.only_tree);
       if (limits_.only_tree) return {{}, std::move(tree)};
-      HeapSearches searches(live_, limits_.skeleton);
-      HolderSearch holders(live_, searches, known.Copy());
+
+      HolderSearch holders(live_, known.Copy());
       const auto members_of = [&](const std::vector<RetainerTree::Id>& groups) {
         return grouper.MembersOf(groups);
       };
-      std::vector<SuspectFacts> suspects =
-          FindSuspects(tree, limits_.share, {live_, searches, holders, members_of});
+      std::vector<SuspectFacts> suspects = FindSuspects(tree, limits_.share, {live_, holders, members_of});
       return {std::move(suspects), std::move(tree)};
     }
   }
 
-  LiveHeap<Heap>& live_;
+  LiveHeapOf<Heap>& live_;
   SuspectLimits limits_;
 };
 

@@ -28,7 +28,10 @@ std::vector<Node> SamplesOf(const RetainerTree& tree, const std::vector<Id>& gro
 void FindElements(const RetainerTree& tree, const Labels& labels, const std::vector<Id>& groups,
                   SuspectFacts& suspect) {
   const auto name_of = [&](Id id) -> const std::string& { return labels.types[tree[id].class_name].name; };
-  const auto is_element = [&](Id id) { return !IsJdkName(name_of(id)) && !IsArrayName(name_of(id)); };
+  const auto is_element = [&](Id id) {
+    return !IsJdkName(name_of(id)) && !IsArrayName(name_of(id)) &&
+           labels.types[tree[id].class_name].role == Role::kPlain;
+  };
   for (const Id group : groups) {
     Id at = group;
     while (!is_element(at) && !tree.Children(at).empty()) at = tree.Children(at).front();
@@ -74,7 +77,7 @@ void FindContents(const RetainerTree& tree, const std::vector<Id>& groups, const
     KeepLargest(sources.live.labels, by_class, suspect);
     suspect.loaders_inside = loaders;
   } else {
-    SetContents(sources.live, sources.searches.RetainedTogether(sources.members_of(groups)), suspect);
+    SetContents(sources.live, sources.live.RetainedTogether(sources.members_of(groups)), suspect);
   }
   if (tree[groups[0]].is_loader) suspect.loaders_inside = 0;
 }
@@ -94,7 +97,7 @@ std::vector<Id> GroupsToBlame(const RetainerTree& tree, const Labels& labels, co
 
 /// The JVM's records of objects that are in use stay for as long as those objects do.
 void BlameFinalizable(const SuspectSources& sources, std::vector<Node>& targets, SuspectFacts& suspect) {
-  suspect.finalizers = CountFinalizers(sources.live, sources.searches);
+  suspect.finalizers = CountFinalizers(sources.live);
   if (suspect.finalizers->in_use * 2 <= suspect.finalizers->count) return;
   std::vector<Node> objects;
   for (const Node record : targets) {
@@ -122,7 +125,7 @@ void EndAtSuspect(std::uint64_t blamed_bytes, const SuspectSources& sources, Sus
 bool IsUsualInTheJdk(const SuspectFacts& suspect) {
   const Holder::Kind kind = suspect.holders.all[0].kind;
   const bool of_jdk =
-      kind > Holder::Kind::kLocal &&
+      kind > Holder::Kind::kLocal && suspect.holders.all[0].route.origin.root != RootKind::kNone &&
       std::ranges::all_of(suspect.contents, [](const auto& row) { return IsJdkName(row.first); });
   return of_jdk && suspect.retained.bytes < kUsualJdkBytes;
 }
@@ -160,7 +163,7 @@ std::vector<AccumulationPoint> Merged(const RetainerTree& tree, const std::vecto
 
 }  // namespace
 
-void SetContents(LiveObjects& live, Retained retained, SuspectFacts& suspect) {
+void SetContents(LiveHeap& live, Retained retained, SuspectFacts& suspect) {
   const std::vector<Tally>& gone = retained.by_class;
   suspect.tracked = std::move(retained.tracked);
   std::map<Label, Tally> by_name;
@@ -173,7 +176,7 @@ void SetContents(LiveObjects& live, Retained retained, SuspectFacts& suspect) {
 
 void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const SuspectSources& sources,
                  SuspectFacts& suspect) {
-  LiveObjects& live = sources.live;
+  LiveHeap& live = sources.live;
   suspect.holders = sources.holders.Of(targets);
   const bool sampled = std::set(targets.begin(), targets.end()).size() < members;
   for (Holder& holder : suspect.holders.all)
@@ -188,15 +191,14 @@ void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const 
       owners.insert(trail.nodes[at - 1]);
   }
   suspect.owners = owners.size();
-  if (!owners.empty())
-    suspect.owners_in_heap = live.marks.by_class[live.reader.ClassOf(*owners.begin())].count;
+  if (!owners.empty()) suspect.owners_in_heap = live.marks.by_class[live.ClassOf(*owners.begin())].count;
   suspect.task_queue = FindTaskQueue(live, first, suspect.container);
   suspect.key_cycle = FindKeyCycle(live, first);
   suspect.virtual_threads = FindVirtualThreads(live, first, suspect.container, members);
   suspect.thread_variable = FindThreadVariable(live, first, sources.holders);
   const bool is_sole = std::ranges::count(suspect.holders.all, false, &Holder::is_local) == 1;
   if (is_sole && !suspect.task_queue && !suspect.thread_variable)
-    suspect.keepers = sources.holders.Keepers(first);
+    suspect.indirect_holders = sources.holders.IndirectHolders(first);
 }
 
 std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share,
@@ -233,7 +235,7 @@ std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share,
   return suspects;
 }
 
-void AddValues(const LiveObjects& live, SuspectFacts& suspect) {
+void AddValues(const LiveHeap& live, SuspectFacts& suspect) {
   for (Holder& holder : suspect.holders.all) {
     std::vector<const Trail*> trails;
     trails.reserve(holder.trails.size());
@@ -247,12 +249,13 @@ void AddValues(const LiveObjects& live, SuspectFacts& suspect) {
     const auto same = std::ranges::find(trail.hops, hop.type, &Hop::type);
     if (hop.values.empty() || same == trail.hops.end()) continue;
     if (hop.values[0].is_far && !suspect.values.empty() && !suspect.values[0].is_far) continue;
-    if (live.marks
-            .by_class[live.reader.ClassOf(trail.nodes[static_cast<std::size_t>(same - trail.hops.begin())])]
+    if (live.marks.by_class[live.ClassOf(trail.nodes[static_cast<std::size_t>(same - trail.hops.begin())])]
             .count > 1)
       std::tie(suspect.values, suspect.identified) = std::tie(hop.values, hop.type);
   }
-  if (suspect.container.nodes.size() != 1 || PassesSecret(trail, at)) return;
+  if (suspect.container.nodes.size() <= 3)
+    suspect.key_summary = SummariseKeys(live, suspect.container.nodes.at(0));
+  if (suspect.container.nodes.size() != 1) return;
   if (const std::optional<Identifier> prefix = CommonKeyPrefix(live, suspect.container.nodes[0]))
     suspect.values.push_back(*prefix);
 }

@@ -24,7 +24,7 @@ struct SuspectFacts {
 
   std::vector<Node> tracked;  ///< Among what it retains.
   Holders holders;
-  std::optional<std::pair<Type, Holders>> keepers;
+  std::optional<std::pair<Type, Holders>> indirect_holders;
   ContainerFacts container;
   std::uint64_t owners = 0;          ///< The objects on the sampled paths that have the first holder's field,
   std::uint64_t owners_in_heap = 0;  ///< and all the instances of their class.
@@ -36,6 +36,7 @@ struct SuspectFacts {
 
   std::vector<Identifier> values;  ///< Of the nearest object on its path that has any, and then of its keys.
   Type identified;
+  std::vector<Identifier> key_summary;
 
   std::optional<TaskQueue> task_queue;
   std::optional<std::pair<Type, Link>> key_cycle;
@@ -45,8 +46,7 @@ struct SuspectFacts {
 };
 
 struct SuspectSources {
-  LiveObjects& live;
-  Searches& searches;
+  LiveHeap& live;
   HolderSearch& holders;
   std::function<NodeSet(const std::vector<RetainerTree::Id>&)> members_of;
 };
@@ -58,8 +58,33 @@ std::vector<SuspectFacts> FindSuspects(const RetainerTree& tree, double share, c
 void FindHolders(const std::vector<Node>& targets, std::uint64_t members, const SuspectSources& sources,
                  SuspectFacts& suspect);
 /// Adds the contents that tell which object the suspect is, and labels its paths.
-void AddValues(const LiveObjects& live, SuspectFacts& suspect);
+void AddValues(const LiveHeap& live, SuspectFacts& suspect);
 /// Fills in what goes with a suspect.
-void SetContents(LiveObjects& live, Retained retained, SuspectFacts& suspect);
+void SetContents(LiveHeap& live, Retained retained, SuspectFacts& suspect);
+
+/// Where a RetainerTree comes from. The suspects' sizes are exact with both.
+enum class Grouping {
+  kByDominators,  ///< Every group's size is exact, for tens of bytes an object.
+  kByLandmarks,   ///< Several times as fast, in a few bits an object.
+};
+
+struct SuspectLimits {
+  RetainerTree::Limits tree;
+  SkeletonLimits skeleton;
+  double share = 0.1;  ///< A suspect retains more than this part of the heap.
+  bool only_tree = false;
+};
+
+struct SuspectsFound {
+  std::vector<SuspectFacts> suspects;
+  RetainerTree tree;
+};
+
+/// The object that retains over half of the heap, if a glance finds one. That takes a small part of the time
+/// that all the suspects do, which matters where a report may be cut off.
+///
+/// A breadth-first search soon runs out of healthy objects, and is then inside the leak. So the paths of the
+/// objects that it meets last give a candidate, and marking what lies outside that gives its exact size.
+std::optional<SuspectFacts> FindLargestSuspect(LiveHeap& live);
 
 }  // namespace heapcensus

@@ -1,17 +1,13 @@
-// Reads collections as their users see them. The JDK's are known by their fields, which have kept their names
-// from JDK 8 on. A library's collection is known as far as it uses the same names, or wraps one of the JDK's.
-
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 
 namespace heapcensus {
+
+// Reads collections as their users see them.
 
 struct Entry {
   Node key = kNoNode;
@@ -20,17 +16,17 @@ struct Entry {
 };
 
 /// The collection that does a wrapper's work, as a HashSet's HashMap does; else `node` itself.
-Node Unwrapped(const LiveObjects& live, Node node);
+Node Unwrapped(const LiveHeap& live, Node node);
 
 /// Nothing if the object is no collection, or the heap does not tell.
-std::optional<std::uint64_t> CountEntries(const LiveObjects& live, Node node);
+std::optional<std::uint64_t> CountEntries(const LiveHeap& live, Node node);
 
 /// In no order, while `visit` returns true. An array of references counts as a collection here.
-void ForEachEntry(const LiveObjects& live, Node node, const std::function<bool(const Entry&)>& visit);
+void ForEachEntry(const LiveHeap& live, Node node, const std::function<bool(const Entry&)>& visit);
 
 /// The class of most of `nodes`, or nothing if none has a majority.
-std::string UsualClass(const LiveObjects& live, const std::vector<Node>& nodes);
+std::string UsualClass(const LiveHeap& live, const std::vector<Node>& nodes);
 /// The first few.
-std::vector<Entry> SomeEntries(const LiveObjects& live, Node node);
+std::vector<Entry> SomeEntries(const LiveHeap& live, Node node);
 
 }  // namespace heapcensus

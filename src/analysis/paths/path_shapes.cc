@@ -25,13 +25,15 @@ PathShapes::Id PathShapes::Add(const Shape& shape) {
   return static_cast<Id>(shapes_.size() - 1);
 }
 
-PathShapes::Id PathShapes::Start(Origin origin, Label local, Label type) {
+PathShapes::Id PathShapes::Start(Origin origin, Label local, Node node) {
+  const Label type = live_.TypeLabel(node);
   const std::uint32_t step = steps_.Number({std::bit_cast<std::uint16_t>(origin), local, type, kStart});
-  if (step == step_ends_.size()) step_ends_.push_back(Add({kNone, local, type, origin, 0, false}));
+  if (step == step_ends_.size()) step_ends_.push_back(Add({node, kNone, local, type, origin, 0, false}));
   return step_ends_[step];
 }
 
-PathShapes::Id PathShapes::Step(Id from, Label link, Label type, bool soft) {
+PathShapes::Id PathShapes::Step(Id from, Label link, Node node, bool soft) {
+  const Label type = live_.TypeLabel(node);
   if (shapes_[from].depth >= kMaxSteps) {
     if (shapes_[from].depth > kMaxSteps) from = shapes_[from].parent;
     link = labels_.links.Of({LinkKind::kFurther});
@@ -42,7 +44,7 @@ PathShapes::Id PathShapes::Step(Id from, Label link, Label type, bool soft) {
     const Id earlier = Fold(from, link, type, soft || before.soft);
     step_ends_.push_back(earlier != kNone
                              ? earlier
-                             : Add({from, link, type, before.origin,
+                             : Add({node, from, link, type, before.origin,
                                     static_cast<std::uint8_t>(before.depth + 1), soft || before.soft}));
   }
   return step_ends_[step];
@@ -81,6 +83,7 @@ Route PathShapes::Describe(Id id) const {
   for (Id at = id; at != kNone; at = shapes_[at].parent) {
     const Shape& shape = shapes_[at];
     Hop& hop = route.hops.emplace_back(Hop{labels_.links[shape.link], labels_.types[shape.type]});
+    hop.id = live_.IdOf(shape.example);
     if (shape.parent == kNone) route.method = std::exchange(hop.link, {}).name;
     if (const auto found = repeats_.find(at); found != repeats_.end()) {
       for (const Label link : found->second) hop.repeats.push_back(labels_.links[link]);
@@ -95,7 +98,7 @@ Route PathShapes::Describe(Id id) const {
   return route;
 }
 
-Routes PathShapes::Finish(std::uint32_t top, const std::function<std::string(Node)>& thread_name) const {
+Routes PathShapes::Finish(std::uint32_t top) const {
   Routes routes;
   std::vector<Id> ranked;
   for (const auto& [id, held] : held_) {
@@ -115,7 +118,7 @@ Routes PathShapes::Finish(std::uint32_t top, const std::function<std::string(Nod
     std::ranges::stable_sort(threads, [](auto& a, auto& b) { return a.second > b.second; });
     route.thread_count = threads.size();
     for (std::size_t i = 0; i < std::min(threads.size(), kThreadsNamed); ++i) {
-      if (std::string name = thread_name(threads[i].first); !name.empty())
+      if (std::string name = live_.ThreadName(threads[i].first); !name.empty())
         route.threads.push_back(std::move(name));
     }
     routes.listed.push_back({held.tally.count, held.tally.bytes, std::move(route), held.tracked});

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "analysis/key_index.h"
+#include "analysis/live_heap.h"
 #include "analysis/paths/route.h"
-#include "analysis/tally.h"
+#include "graph/heap_graph.h"
 
 namespace heapcensus {
 
@@ -18,22 +19,23 @@ class PathShapes {
  public:
   using Id = std::uint32_t;
 
-  explicit PathShapes(Labels& labels) : labels_(labels) {}
+  explicit PathShapes(LiveHeap& live) : live_(live), labels_(live.labels) {}
 
-  /// `local` is the link from a stack, or 0.
-  Id Start(Origin origin, Label local, Label type);
-  Id Step(Id from, Label link, Label type, bool soft);
+  /// `local` is the link from a stack, or 0. The first node that has a shape stays its example.
+  Id Start(Origin origin, Label local, Node node);
+  Id Step(Id from, Label link, Node node, bool soft);
 
   /// Counts an object with that shape. `thread` is the one whose path it is, or kNoNode.
   void Count(Id shape, Node thread, std::uint64_t bytes, const std::vector<Node>& tracked = {});
 
   /// The `top` shapes with the most bytes, 0 for all.
-  Routes Finish(std::uint32_t top, const std::function<std::string(Node)>& thread_name) const;
+  Routes Finish(std::uint32_t top) const;
 
  private:
   static constexpr Id kNone = ~Id{0};
 
   struct Shape {
+    Node example;
     Id parent;
     Label link;
     Label type;
@@ -52,6 +54,7 @@ class PathShapes {
   Id Fold(Id from, Label link, Label type, bool soft);
   Route Describe(Id id) const;
 
+  LiveHeap& live_;
   Labels& labels_;
   KeyIndex steps_;
   MappedVector<Id> step_ends_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct Identifier {
   std::string value;
   bool is_text = false;
   bool is_far = false;  ///< Of an object that this one merely has, such as its statistics.
+  /// Of a collection's keys or elements: a value that most of them have, or an example of a part in which
+  /// they differ.
+  enum class Scope : std::uint8_t { kObject, kInMost, kInOne } scope = Scope::kObject;
 };
 
 inline constexpr std::string_view kKeyPrefix = "key prefix";
@@ -28,6 +32,7 @@ struct Hop {
   Type type;
   std::vector<Link> repeats = {};  ///< These lead on, any number of times, to another object of that type.
   std::vector<Identifier> values = {};
+  std::uint64_t id = 0;  ///< Of one such object, if the heap has identifiers.
 };
 
 /// Where a path starts.
@@ -72,5 +77,17 @@ inline bool SameShape(const Route& a, const Route& b) {
          std::ranges::equal(a.hops, b.hops,
                             [](const Hop& x, const Hop& y) { return x.link == y.link && x.type == y.type; });
 }
+
+/// Where an object on a path stands among the collections on it.
+enum class Place : std::uint8_t {
+  kOutside,
+  kInner,  ///< A table, a node, a segment, or a collection that another wraps.
+  kKey,    ///< These three are what a collection holds for its user.
+  kValue,
+  kElement,
+};
+
+/// One for each hop.
+std::vector<Place> PlacesOf(std::span<const Hop> hops);
 
 }  // namespace heapcensus

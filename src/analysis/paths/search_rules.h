@@ -22,19 +22,24 @@ class Cuts {
     classes_[id] = true;
     fields_.emplace(id, edge.kind, edge.field, from);
   }
+  /// Every field of its instances.
+  void AddClass(ClassId id) { AddField(id, {EdgeKind::kInternal, kAny}); }
   void AddLocalsOf(const std::string& method) { methods_.insert(method); }
   void AddRoot(Node node) { roots_.insert(node); }
 
   /// Whether BlocksField can be true for its instances.
   bool Concerns(ClassId id) const { return id < classes_.size() && classes_[id]; }
   [[gnu::noinline]] bool BlocksField(ClassId id, Edge edge, Node from) const {
-    return fields_.contains({id, edge.kind, edge.field, kNoNode}) ||
+    return fields_.contains({id, EdgeKind::kInternal, kAny, kNoNode}) ||
+           fields_.contains({id, edge.kind, edge.field, kNoNode}) ||
            fields_.contains({id, edge.kind, edge.field, from});
   }
   bool BlocksLocalsOf(const std::string& method) const { return methods_.contains(method); }
   bool BlocksRoot(Node node) const { return roots_.contains(node); }
 
  private:
+  static constexpr std::uint32_t kAny = ~std::uint32_t{0};
+
   std::vector<bool> classes_;
   std::set<std::tuple<ClassId, EdgeKind, std::uint32_t, Node>> fields_;
   std::set<std::string> methods_;
@@ -55,7 +60,7 @@ struct SearchRules {
 };
 
 struct SkeletonLimits {
-  std::uint32_t joints = 96 << 10;  ///< Beside the roots, and what must be kept.
+  std::uint32_t tree_nodes = 96 << 10;  ///< Beside the roots, and what must be kept.
   std::uint64_t samples = 2048;
 };
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "analysis/traversal/live_heap.h"
+#include "analysis/live_heap.h"
 #include "analysis/traversal/node_queue.h"
 #include "base/failure.h"
 #include "base/java_names.h"
@@ -26,7 +26,7 @@ class ShortestPaths {
     std::optional<RootKind> root;  ///< Absent too where the root is a class.
   };
 
-  explicit ShortestPaths(const LiveHeap<Heap>& live)
+  explicit ShortestPaths(const LiveHeapOf<Heap>& live)
       : live_(live),
         ranks_(live.marks.live),
         links_(live.total.count, Pages::kDense),
@@ -105,7 +105,7 @@ class ShortestPaths {
     return false;
   }
 
-  const LiveHeap<Heap>& live_;
+  const LiveHeapOf<Heap>& live_;
   NodeRanks ranks_;
   MappedVector<Packed> links_;
   NodeSet reached_;

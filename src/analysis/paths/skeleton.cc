@@ -6,50 +6,50 @@
 namespace heapcensus {
 
 Skeleton::Index Skeleton::Prune(Index first_waiting) {
-  std::vector<Index> moved(first_waiting, kNoJoint);
+  std::vector<Index> moved(first_waiting, kNone);
   for (Index at = size(); at-- > 0;) {
-    const Joint& joint = joints_[at];
-    if (at < first_waiting && !joint.kept && moved[at] == kNoJoint) continue;
+    const TreeNode& tree_node = nodes_[at];
+    if (at < first_waiting && !tree_node.kept && moved[at] == kNone) continue;
     if (at < first_waiting) moved[at] = 0;
-    if (joint.parent < first_waiting) moved[joint.parent] = 0;
+    if (tree_node.parent < first_waiting) moved[tree_node.parent] = 0;
   }
   Index end = 0;
   const auto keep = [&](Index at, Index gap) {
-    Joint& joint = joints_[end++] = joints_[at];
-    if (joint.parent != kNoJoint)
-      joint.parent = joint.parent < first_waiting ? moved[joint.parent] : joint.parent - gap;
+    TreeNode& tree_node = nodes_[end++] = nodes_[at];
+    if (tree_node.parent != kNone)
+      tree_node.parent = tree_node.parent < first_waiting ? moved[tree_node.parent] : tree_node.parent - gap;
   };
   for (Index at = 0; at < first_waiting; ++at) {
-    if (moved[at] == kNoJoint) continue;
+    if (moved[at] == kNone) continue;
     moved[at] = end;
     keep(at, 0);
   }
   const Index new_first = end;
   for (Index at = first_waiting; at < size(); ++at) keep(at, first_waiting - new_first);
-  joints_.truncate(end);
+  nodes_.truncate(end);
   return new_first;
 }
 
 void Skeleton::IndexNodes() {
   *this = Copy();  // Gives back the room of the queue.
   for (Index at = 0; at < size(); ++at) {
-    if (joints_[at].role != Role::kStackOwner) by_node_.push_back(at);
+    if (nodes_[at].role != Role::kStackOwner) by_node_.push_back(at);
   }
-  std::ranges::sort(by_node_, {}, [&](Index at) { return joints_[at].node; });
+  std::ranges::sort(by_node_, {}, [&](Index at) { return nodes_[at].node; });
 }
 
 Skeleton Skeleton::Copy() const {
   Skeleton copy;
-  copy.joints_ = MappedVector<Joint>(joints_.size());
-  std::ranges::copy(joints_, copy.joints_.begin());
+  copy.nodes_ = MappedVector<TreeNode>(nodes_.size());
+  std::ranges::copy(nodes_, copy.nodes_.begin());
   copy.by_node_ = by_node_;
   copy.samples = samples;
   return copy;
 }
 
 Skeleton::Index Skeleton::Find(Node node) const {
-  const auto found = std::ranges::lower_bound(by_node_, node, {}, [&](Index at) { return joints_[at].node; });
-  return found != by_node_.end() && joints_[*found].node == node ? *found : kNoJoint;
+  const auto found = std::ranges::lower_bound(by_node_, node, {}, [&](Index at) { return nodes_[at].node; });
+  return found != by_node_.end() && nodes_[*found].node == node ? *found : kNone;
 }
 
 }  // namespace heapcensus

@@ -14,7 +14,7 @@ namespace heapcensus {
 class Skeleton {
  public:
   using Index = std::uint32_t;
-  static constexpr Index kNoJoint = ~Index{0};
+  static constexpr Index kNone = ~Index{0};
 
   enum class Role : std::uint8_t {
     kChild,       ///< `parent` refers to it.
@@ -26,7 +26,7 @@ class Skeleton {
     kRest,        ///< No object, but the turn of `parent`'s edges from position `field` on.
   };
 
-  struct Joint {
+  struct TreeNode {
     Node node;
     Index parent;
     std::uint32_t field;
@@ -40,14 +40,14 @@ class Skeleton {
   };
 
   void Add(Node node, Index parent, Edge edge, Role role) {
-    joints_.push_back({node, parent, edge.field, 0, edge.kind, role, 0, false});
+    nodes_.push_back({node, parent, edge.field, 0, edge.kind, role, 0, false});
   }
 
-  Index size() const { return static_cast<Index>(joints_.size()); }
-  Joint& operator[](Index index) { return joints_[index]; }
-  const Joint& operator[](Index index) const { return joints_[index]; }
+  Index size() const { return static_cast<Index>(nodes_.size()); }
+  TreeNode& operator[](Index index) { return nodes_[index]; }
+  const TreeNode& operator[](Index index) const { return nodes_[index]; }
 
-  /// Keeps the joints from `first_waiting` on, those marked `kept`, and their ancestors, in their order.
+  /// Keeps the tree nodes from `first_waiting` on, those marked `kept`, and their ancestors, in their order.
   /// Returns the new index of the first of those that wait.
   Index Prune(Index first_waiting);
 
@@ -56,7 +56,7 @@ class Skeleton {
 
   Skeleton Copy() const;
 
-  /// kNoJoint if the node is not in the tree.
+  /// kNone if the node is not in the tree.
   Index Find(Node node) const;
 
   /// How many samples of the heap's bytes lie in each object that has any. All those objects are in the tree.
@@ -64,7 +64,7 @@ class Skeleton {
   std::uint64_t visits = 0;  ///< How many objects the search has read.
 
  private:
-  MappedVector<Joint> joints_;
+  MappedVector<TreeNode> nodes_;
   std::vector<Index> by_node_;
 };
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 #include "analysis/paths/path_shapes.h"
 #include "analysis/paths/skeleton.h"
 
@@ -21,13 +21,13 @@ struct Trail {
 };
 
 /// `node` must be in the tree.
-Trail TrailTo(LiveObjects& live, const Skeleton& tree, Node node);
+Trail TrailTo(LiveHeap& live, const Skeleton& tree, Node node);
 
 /// Sorts objects of a Skeleton by the shapes of their paths.
 class SkeletonRoutes {
  public:
-  SkeletonRoutes(LiveObjects& live, const Skeleton& tree)
-      : live_(live), tree_(tree), shapes_(live.labels), spots_(tree.size()) {}
+  SkeletonRoutes(LiveHeap& live, const Skeleton& tree)
+      : live_(live), tree_(tree), shapes_(live), spots_(tree.size()) {}
 
   /// `bytes` is what the object counts for.
   void Add(Node node, std::uint64_t bytes);
@@ -42,15 +42,15 @@ class SkeletonRoutes {
   };
 
   Spot SpotOf(Skeleton::Index index);
-  Spot Describe(const Skeleton::Joint& joint);
+  Spot Describe(const Skeleton::TreeNode& tree_node);
 
-  LiveObjects& live_;
+  LiveHeap& live_;
   const Skeleton& tree_;
   PathShapes shapes_;
   std::vector<std::optional<Spot>> spots_;
 };
 
 /// The shape that most of these objects' paths have.
-Route UsualRoute(LiveObjects& live, const Skeleton& tree, const std::vector<Node>& nodes);
+Route UsualRoute(LiveHeap& live, const Skeleton& tree, const std::vector<Node>& nodes);
 
 }  // namespace heapcensus

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "analysis/byte_sampler.h"
+#include "analysis/live_heap.h"
 #include "analysis/node_map.h"
 #include "analysis/paths/search_rules.h"
 #include "analysis/paths/skeleton.h"
-#include "analysis/traversal/live_heap.h"
 #include "base/java_names.h"
 #include "graph/side_edges.h"
 
@@ -27,7 +27,7 @@ namespace heapcensus {
 template <HeapGraph Heap>
 class SkeletonSearch {
  public:
-  SkeletonSearch(const LiveHeap<Heap>& live, SkeletonLimits limits, SearchRules rules = {})
+  SkeletonSearch(const LiveHeapOf<Heap>& live, SkeletonLimits limits, SearchRules rules = {})
       : live_(live),
         heap_(live.heap),
         limits_(limits),
@@ -61,14 +61,14 @@ class SkeletonSearch {
 
   Skeleton Run() {
     for (ClassId id = 0; id < live_.classes.size(); ++id) {
-      if (live_.Stays(id)) Reach(live_.ClassObject(id), Skeleton::kNoJoint, {}, Role::kClassRoot);
+      if (live_.Stays(id)) Reach(live_.ClassObject(id), Skeleton::kNone, {}, Role::kClassRoot);
     }
     for (const Root& root : heap_.Roots()) {
       if (!rules_.cuts.BlocksRoot(root.node))
-        Reach(root.node, Skeleton::kNoJoint, {EdgeKind::kInternal, static_cast<std::uint32_t>(root.kind)},
+        Reach(root.node, Skeleton::kNone, {EdgeKind::kInternal, static_cast<std::uint32_t>(root.kind)},
               Role::kRoot);
     }
-    room_ = tree_.size() + limits_.joints;
+    room_ = tree_.size() + limits_.tree_nodes;
     Spread();
     while (!is_done() && rules_.locals != Locals::kNone &&
            (StartFromStacks(false) || (rules_.locals == Locals::kAll && StartFromStacks(true))))
@@ -91,22 +91,22 @@ class SkeletonSearch {
 
   bool StartFromStacks(bool of_jdk_too) {
     bool started = false;
-    Index owner = Skeleton::kNoJoint;
+    Index owner = Skeleton::kNone;
     for (const SideEdges::Entry& local : heap_.Stacks()) {
       if (seen_.Contains(local.to) || !seen_.Contains(local.from) || is_done()) continue;
       if (!Follows(live_.marks.only_soft.Contains(local.from), local.to, {})) continue;
       const std::string method = heap_.FieldName(local.from, local.edge);
       if ((!of_jdk_too && (method.empty() || IsJdkName(method))) || rules_.cuts.BlocksLocalsOf(method))
         continue;
-      if (owner == Skeleton::kNoJoint || tree_[owner].node != local.from) {
+      if (owner == Skeleton::kNone || tree_[owner].node != local.from) {
         owner = tree_.size();
-        tree_.Add(local.from, Skeleton::kNoJoint, {}, Role::kStackOwner);
+        tree_.Add(local.from, Skeleton::kNone, {}, Role::kStackOwner);
       }
       Reach(local.to, owner, local.edge, Role::kChild);
       started = true;
-      if (tree_.size() - next_ < limits_.joints / 2) continue;
+      if (tree_.size() - next_ < limits_.tree_nodes / 2) continue;
       Spread();
-      owner = Skeleton::kNoJoint;
+      owner = Skeleton::kNone;
     }
     return started;
   }
@@ -131,21 +131,21 @@ class SkeletonSearch {
     }
   }
 
-  /// A long chain must not stay in the tree link by link, so a joint may take its parent's place.
+  /// A long chain must not stay in the tree link by link, so a tree node may take its parent's place.
   void Place(const Object& object) {
-    Skeleton::Joint& joint = tree_[next_];
-    joint.class_id = object.class_id;
-    if (joint.parent == Skeleton::kNoJoint) return;
-    const Skeleton::Joint& parent = tree_[joint.parent];
-    joint.depth = static_cast<std::uint8_t>(parent.depth + 1);
+    Skeleton::TreeNode& tree_node = tree_[next_];
+    tree_node.class_id = object.class_id;
+    if (tree_node.parent == Skeleton::kNone) return;
+    const Skeleton::TreeNode& parent = tree_[tree_node.parent];
+    tree_node.depth = static_cast<std::uint8_t>(parent.depth + 1);
     const bool in_a_run = parent.class_id == object.class_id && parent.role == Role::kChild &&
-                          parent.kind == EdgeKind::kField && joint.kind == EdgeKind::kField &&
+                          parent.kind == EdgeKind::kField && tree_node.kind == EdgeKind::kField &&
                           tree_[parent.parent].class_id == object.class_id && !heap_.IsClassObject(object);
-    if (!in_a_run && joint.depth <= kDeepest) [[likely]]
+    if (!in_a_run && tree_node.depth <= kDeepest) [[likely]]
       return;
-    if (!in_a_run) joint.role = Role::kFarChild;
-    joint.depth = parent.depth;
-    joint.parent = parent.parent;
+    if (!in_a_run) tree_node.role = Role::kFarChild;
+    tree_node.depth = parent.depth;
+    tree_node.parent = parent.parent;
   }
 
   bool IsOfInterest(Node node, const Object& object) {
@@ -164,32 +164,32 @@ class SkeletonSearch {
 
   [[gnu::noinline]] void NoteSamples(Node node, std::uint32_t samples) { tree_.samples[node] = samples; }
 
-  void Expand(const Object& object, Index joint, std::uint32_t position) {
-    const Node node = tree_[joint].node;
+  void Expand(const Object& object, Index tree_node, std::uint32_t position) {
+    const Node node = tree_[tree_node].node;
     const bool soft = live_.marks.only_soft.Contains(node);
     const bool has_cuts = rules_.cuts.Concerns(object.class_id);
     const auto follow = [&](Node to, Edge edge) {
       if (has_cuts && rules_.cuts.BlocksField(object.class_id, edge, node)) [[unlikely]]
         return;
-      if (Follows(soft, to, edge)) Reach(to, joint, edge, Role::kChild);
+      if (Follows(soft, to, edge)) Reach(to, tree_node, edge, Role::kChild);
     };
     do {
       position = heap_.ForEachEdge(object, position, follow);
-    } while (position != 0 && tree_.size() - next_ < limits_.joints / 16);
-    if (position != 0) tree_.Add(node, joint, {EdgeKind::kElement, position}, Role::kRest);
+    } while (position != 0 && tree_.size() - next_ < limits_.tree_nodes / 16);
+    if (position != 0) tree_.Add(node, tree_node, {EdgeKind::kElement, position}, Role::kRest);
     if (const Node type = live_.ClassObject(object.class_id); type != kNoNode) follow(type, {});
   }
 
   [[gnu::noinline]] void MakeRoom() {
     next_ = tree_.Prune(next_);
     const Index waiting = tree_.size() - next_;
-    if (waiting > limits_.joints / 2 && to_flood_ == 0) to_flood_ = waiting - limits_.joints / 8;
-    room_ = std::max(limits_.joints, tree_.size() + std::max(limits_.joints, tree_.size()) / 2);
+    if (waiting > limits_.tree_nodes / 2 && to_flood_ == 0) to_flood_ = waiting - limits_.tree_nodes / 8;
+    room_ = std::max(limits_.tree_nodes, tree_.size() + std::max(limits_.tree_nodes, tree_.size()) / 2);
   }
 
   bool IsCommon(const Object& object) const {
     constexpr std::uint64_t kLargeArrayBytes = 64 << 10;
-    return live_.marks.by_class[object.class_id].count > limits_.joints / 32 &&
+    return live_.marks.by_class[object.class_id].count > limits_.tree_nodes / 32 &&
            object.bytes < kLargeArrayBytes && !heap_.IsClassObject(object) &&
            !rules_.cuts.Concerns(object.class_id);
   }
@@ -222,12 +222,12 @@ class SkeletonSearch {
     return true;
   }
 
-  const LiveHeap<Heap>& live_;
+  const LiveHeapOf<Heap>& live_;
   const Heap& heap_;
   SkeletonLimits limits_;
   SearchRules rules_;
   Skeleton tree_;
-  Index next_ = 0;  // The first joint that waits for its turn.
+  Index next_ = 0;  // The first tree node that waits for its turn.
   Index room_ = 0;
   Index to_flood_ = 0;
   NodeSet seen_;

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/tally.h"
 #include "analysis/traversal/traverse.h"
+#include "graph/heap_graph.h"
 #include "graph/node_set.h"
 
 namespace heapcensus {
@@ -38,6 +38,10 @@ struct Marks {
   std::uint64_t shared_count = 0;
   std::vector<Tally> by_class;
   Tally total;
+  std::vector<Node> examples;  ///< By class, one of its instances.
+  std::vector<Node> large;     ///< Those over kLargeBytes, in ascending order.
+
+  static constexpr std::uint64_t kLargeBytes = 256 << 10;
 };
 
 template <HeapGraph Heap>
@@ -49,26 +53,30 @@ class Marker {
         marks_(heap.NodeLimit(), heap.SpareNodeBits()),
         soft_once_(heap.NodeLimit()),
         soft_twice_(heap.NodeLimit(), heap.SpareNodeBits()) {
-    for (unsigned i = 0; i < supervisor.Threads(); ++i) hands_.emplace_back(heap.NodeLimit());
+    for (unsigned i = 0; i < supervisor.Threads(); ++i) workers_.emplace_back(heap.NodeLimit());
   }
 
   Marks Run() && {
     for (const Root& root : heap_.Roots()) {
-      Reach(hands_[0], root.node);
+      Reach(workers_[0], root.node);
       marks_.shared.Insert(root.node);
     }
     Spread();
     strong_phase_ = false;
     soft_once_.ForEach([&](Node referent) {
       if (marks_.live.Contains(referent)) return;
-      Reach(hands_[0], referent);
+      Reach(workers_[0], referent);
       if (soft_twice_.Contains(referent)) marks_.shared.Insert(referent);
     });
     Spread();
     marks_.by_class.resize(heap_.ClassCount());
-    for (const Hand& hand : hands_) {
-      for (ClassId id = 0; id < hand.by_class.size(); ++id) marks_.by_class[id] += hand.by_class[id];
+    marks_.examples.resize(heap_.ClassCount(), kNoNode);
+    for (const WorkerState& worker : workers_) {
+      for (const auto& [id, node] : worker.examples) marks_.examples[id] = node;
+      for (ClassId id = 0; id < worker.by_class.size(); ++id) marks_.by_class[id] += worker.by_class[id];
+      marks_.large.insert(marks_.large.end(), worker.large.begin(), worker.large.end());
     }
+    std::ranges::sort(marks_.large);
     for (const Tally& tally : marks_.by_class) marks_.total += tally;
     marks_.shared_count = marks_.shared.Count();
     supervisor_.NotePeakMemory();
@@ -76,50 +84,56 @@ class Marker {
   }
 
  private:
-  struct alignas(64) Hand {
-    explicit Hand(Node limit) : work(limit) {}
+  struct alignas(64) WorkerState {
+    explicit WorkerState(Node limit) : work(limit) {}
     WorkList work;
     std::vector<Tally> by_class;
+    std::vector<Node> large;
+    std::vector<std::pair<ClassId, Node>> examples;
   };
 
-  void Reach(Hand& hand, Node node) {
+  void Reach(WorkerState& worker, Node node) {
     // First, so that another thread never takes the object for a strong one.
     if (!strong_phase_ && !marks_.live.Contains(node)) [[unlikely]]
       marks_.only_soft.InsertAtomically(node);
     if (together_ ? marks_.live.InsertAtomically(node) : marks_.live.Insert(node))
-      return hand.work.Push(node);
+      return worker.work.Push(node);
     marks_.shared.InsertAtomically(node);
   }
 
-  [[gnu::noinline]] void FollowSoft(Hand& hand, Node to) {
+  [[gnu::noinline]] void FollowSoft(WorkerState& worker, Node to) {
     if (marks_.live.Contains(to) && !marks_.only_soft.Contains(to)) return;
-    if (!strong_phase_) return Reach(hand, to);
+    if (!strong_phase_) return Reach(worker, to);
     if (!soft_once_.InsertAtomically(to)) soft_twice_.InsertAtomically(to);
   }
 
-  [[gnu::noinline]] void MeetClass(Hand& hand, ClassId id) {
-    if (id >= hand.by_class.size()) hand.by_class.resize(heap_.ClassCount());
+  [[gnu::noinline]] void MeetClass(WorkerState& worker, ClassId id, Node example) {
+    worker.examples.emplace_back(id, example);
+    if (id >= worker.by_class.size()) worker.by_class.resize(heap_.ClassCount());
     const Node object = heap_.ClassObject(id);
     if (object == kNoNode) return;
-    Reach(hand, object);
+    Reach(worker, object);
     marks_.shared.InsertAtomically(object);
   }
 
   void Spread() {
-    Crew<Node> crew;
-    supervisor_.Parallel(static_cast<unsigned>(hands_.size()), [&](Supervisor::Hand given) {
-      Hand& hand = hands_[given.index];
-      const auto enter = [&](Node /*node*/, const typename Heap::Object& object) {
-        if (object.class_id >= hand.by_class.size() || hand.by_class[object.class_id].count == 0) [[unlikely]]
-          MeetClass(hand, object.class_id);
-        hand.by_class[object.class_id].Add(object.bytes);
+    WorkSharing<Node> sharing;
+    supervisor_.Parallel(static_cast<unsigned>(workers_.size()), [&](WorkerId given) {
+      WorkerState& worker = workers_[given.index];
+      const auto enter = [&](Node node, const typename Heap::Object& object) {
+        if (object.bytes > Marks::kLargeBytes) [[unlikely]]
+          worker.large.push_back(node);
+        if (object.class_id >= worker.by_class.size() || worker.by_class[object.class_id].count == 0)
+            [[unlikely]]
+          MeetClass(worker, object.class_id, node);
+        worker.by_class[object.class_id].Add(object.bytes);
         return true;
       };
       const auto follow = [&](Node /*from*/, Node to, Edge edge) {
-        edge.kind != EdgeKind::kSoft ? Reach(hand, to) : FollowSoft(hand, to);
+        edge.kind != EdgeKind::kSoft ? Reach(worker, to) : FollowSoft(worker, to);
       };
       Pacer pacer(supervisor_);
-      Flood(heap_.ForThread(given.reader), hand.work, pacer, enter, follow, &crew);
+      Flood(heap_.ForThread(given.reader), worker.work, pacer, enter, follow, &sharing);
     });
   }
 
@@ -128,7 +142,7 @@ class Marker {
   Marks marks_;
   NodeSet soft_once_;  // Referents that were not live when the strong phase met them.
   NodeSet soft_twice_;
-  std::deque<Hand> hands_;
+  std::deque<WorkerState> workers_;
   bool together_ = supervisor_.Threads() > 1;
   bool strong_phase_ = true;
 };

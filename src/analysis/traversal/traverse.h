@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/traversal/crew.h"
 #include "analysis/traversal/work_list.h"
+#include "analysis/traversal/work_sharing.h"
 #include "graph/heap_graph.h"
 
 namespace heapcensus {
@@ -58,10 +58,10 @@ template <class Item, HeapGraph Heap, class Visitor>
 }
 
 /// Visits the nodes in `work` until there are none. `enter(node, object)` and `follow(from, to, edge)` add
-/// more. With a crew, this is one of several threads that do so, each with a list of its own.
+/// more. With `sharing`, this is one of several threads that do so, each with a list of its own.
 template <HeapGraph Heap, class OnObject, class OnEdge>
 void Flood(const Heap& heap, WorkList& work, Pacer& pacer, OnObject enter, OnEdge follow,
-           Crew<Node>* crew = nullptr) {
+           WorkSharing<Node>* sharing = nullptr) {
   struct Item {
     Node node;
   };
@@ -70,7 +70,7 @@ void Flood(const Heap& heap, WorkList& work, Pacer& pacer, OnObject enter, OnEdg
     OnObject& enter;
     OnEdge& follow;
     Pacer& pacer;
-    Crew<Node>* crew;
+    WorkSharing<Node>* sharing;
     bool given_up = false;
 
     bool Next(Item& item) { return work.PopNewest(item.node); }
@@ -81,37 +81,37 @@ void Flood(const Heap& heap, WorkList& work, Pacer& pacer, OnObject enter, OnEdg
       return !given_up;
     }
     bool Share(bool has_unfinished) {
-      if (crew == nullptr || !crew->is_hungry()) [[likely]]
+      if (sharing == nullptr || !sharing->is_hungry()) [[likely]]
         return false;
-      given_up = crew->has_failed();
-      return FeedCrew(*crew, work, has_unfinished);
+      given_up = sharing->has_failed();
+      return GiveWork(*sharing, work, has_unfinished);
     }
   };
-  Visitor visitor{work, enter, follow, pacer, crew};
+  Visitor visitor{work, enter, follow, pacer, sharing};
   const std::function<void(const std::vector<Node>&)> visit = [&](const std::vector<Node>& given) {
     for (const Node node : given) work.Push(node);
     Traverse<Item>(heap, visitor);
   };
-  return crew != nullptr ? crew->Work(visit) : visit({});
+  return sharing != nullptr ? sharing->Work(visit) : visit({});
 }
 
-/// Calls `visit(heap, node, hand)` for every member of a set, on as many threads as the supervisor allows. No
-/// two of them get nodes from the same page of any NodeSet, so each may insert the nodes that it visits.
+/// Calls `visit(heap, node, worker)` for every member of a set, on as many threads as the supervisor allows.
+/// No two of them get nodes from the same page of any NodeSet, so each may insert the nodes that it visits.
 template <HeapGraph Heap, class Visit>
 void ScanTogether(const Heap& shared_heap, const NodeSet& nodes, Supervisor& supervisor, Visit visit) {
   constexpr std::size_t kPagesATurn = 8;
   constexpr Node kAhead = 128;  // The processor's own prefetching stops at every page's end.
   std::atomic<std::size_t> next_page = 0;
   supervisor.Parallel(
-      supervisor.Threads(), [&](Supervisor::Hand hand) __attribute__((flatten)) {
-        const auto& heap = shared_heap.ForThread(hand.reader);
+      supervisor.Threads(), [&](WorkerId worker) __attribute__((flatten)) {
+        const auto& heap = shared_heap.ForThread(worker.reader);
         const Node last = heap.NodeLimit() - 1;
         Pacer pacer(supervisor);
         for (std::size_t page = 0; (page = next_page.fetch_add(kPagesATurn)) < nodes.pages();) {
           nodes.ForEachInPages(page, page + kPagesATurn, [&](Node node) {
             pacer.Step();
             heap.Prefetch(std::min(node + kAhead, last));
-            visit(heap, node, hand.index);
+            visit(heap, node, worker.index);
           });
         }
       });

@@ -32,6 +32,9 @@ class WorkList {
     return true;
   }
 
+  /// For a node that may be pushed soon.
+  void Prefetch(Node node) const { overflow_.Prefetch(node); }
+
   /// Without those in the bitmap.
   std::size_t size() const { return tail_ - head_; }
 

@@ -25,20 +25,16 @@ std::uint64_t ContentsSet::HashOf(std::string_view bytes, std::uint64_t kind) {
 
 bool ContentsSet::IsCopy(std::uint64_t hash) {
   if ((hash >> 40) * shares_ >> 24 != share_) return false;
-  std::size_t slot = hash % slots_.size();
-  for (std::size_t tried = 0; tried < slots_.size() && slots_[slot] != hash; ++tried) {
-    if (slots_[slot] == 0) {
-      slots_[slot] = hash;
-      return false;
-    }
-    if (++slot == slots_.size()) slot = 0;
-  }
-  return slots_[slot] == hash;
+  std::uint64_t& slot = slots_.Probe(hash, [&](std::uint64_t each) { return each == 0 || each == hash; });
+  if (slot == hash) return true;
+  if (++count_ < slots_.size()) slot = hash;
+  return false;
 }
 
 bool ContentsSet::NextShare() {
   if (++share_ == shares_) return false;
-  std::ranges::fill(slots_, 0);
+  slots_ = FlatTable<std::uint64_t>(slots_.size(), Pages::kDense);
+  count_ = 0;
   return true;
 }
 

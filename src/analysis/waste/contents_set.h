@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/mapped_memory.h"
+#include "base/flat_table.h"
 
 namespace heapcensus {
 
@@ -26,7 +26,8 @@ class ContentsSet {
  private:
   std::uint64_t shares_;
   std::uint64_t share_ = 0;
-  MappedVector<std::uint64_t> slots_;
+  FlatTable<std::uint64_t> slots_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace heapcensus

@@ -28,24 +28,23 @@ Use UseOfPrimitives(const ArrayView& array) {
   return use;
 }
 
-Use UseOfReferences(const ObjectReader& reader, Node node, const ArrayView& array) {
+Use UseOfReferences(const LiveHeap& live, Node node, const ArrayView& array) {
   Use use{0, array.length};
-  reader.ForEachEdge(node, [&](Node /*to*/, Edge /*edge*/) { ++use.used; });
+  live.ForEachEdge(node, [&](Node /*to*/, Edge /*edge*/) { ++use.used; });
   if (use.used == 0) return {};
   while (2 * use.used <= array.length &&
-         reader.ElementOf(node, static_cast<std::uint32_t>(use.end - 1)) == kNoNode)
+         live.ElementOf(node, static_cast<std::uint32_t>(use.end - 1)) == kNoNode)
     --use.end;
   return use;
 }
 
 }  // namespace
 
-Sparseness SparsenessOf(const LiveObjects& live, const ObjectModel& model, Node node,
-                        const ArrayView& array) {
+Sparseness SparsenessOf(const LiveHeap& live, const ObjectModel& model, Node node, const ArrayView& array) {
   if (array.length == 0) return {};
   const std::uint64_t bytes = model.ArrayBytes(array.type, array.length);
-  const Use use = array.type == ValueType::kReference ? UseOfReferences(live.reader, node, array)
-                                                      : UseOfPrimitives(array);
+  const Use use =
+      array.type == ValueType::kReference ? UseOfReferences(live, node, array) : UseOfPrimitives(array);
   if (use.end == 0) return {bytes, true, false};
   const bool is_scattered = 2 * use.end > array.length;
   if (is_scattered && use.used * kScatteredPart > array.length) return {};

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 
 namespace heapcensus {
 
@@ -14,6 +14,6 @@ struct Sparseness {
 };
 
 /// An array of primitives must have its contents.
-Sparseness SparsenessOf(const LiveObjects& live, const ObjectModel& model, Node node, const ArrayView& array);
+Sparseness SparsenessOf(const LiveHeap& live, const ObjectModel& model, Node node, const ArrayView& array);
 
 }  // namespace heapcensus

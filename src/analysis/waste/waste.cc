@@ -12,8 +12,8 @@
 #include "analysis/classes/field_table.h"
 #include "analysis/objects/identity.h"
 #include "analysis/waste/contents_set.h"
-#include "analysis/waste/filling.h"
 #include "analysis/waste/ledger.h"
+#include "analysis/waste/occupancy.h"
 #include "analysis/waste/sparse_arrays.h"
 #include "base/java_names.h"
 
@@ -38,7 +38,7 @@ bool IsCached(std::uint64_t bits, ValueType type) {
   return (bits + 128) << (64 - 8 * WidthOf(type)) >> (64 - 8 * WidthOf(type)) < 256;
 }
 
-Treatment TreatmentOf(const LiveObjects& live, ClassId id) {
+Treatment TreatmentOf(const LiveHeap& live, ClassId id) {
   constexpr std::array<std::string_view, 6> kBoxes{"java.lang.Integer", "java.lang.Long",
                                                    "java.lang.Double",  "java.lang.Float",
                                                    "java.lang.Short",   "java.lang.Character"};
@@ -46,7 +46,7 @@ Treatment TreatmentOf(const LiveObjects& live, ClassId id) {
   if (IsArrayName(name)) return Treatment::kArray;
   if (name == "java.lang.String") return Treatment::kString;
   if (std::ranges::count(kBoxes, name) > 0) return Treatment::kBox;
-  if (live.RoleOf(id) == Role::kCollection || Fillings::IsBuilder(live, id)) return Treatment::kCollection;
+  if (live.RoleOf(id) == Role::kCollection || Occupancies::IsBuilder(live, id)) return Treatment::kCollection;
   if (live.RoleOf(id) == Role::kPart || IsHiddenName(name)) return Treatment::kPart;
   if (!IsPlatformName(name)) return Treatment::kOwner;
   return name == "java.lang.Class" || name == "java.lang.VirtualThread" || live.IsLoader(id) ||
@@ -59,18 +59,18 @@ Treatment TreatmentOf(const LiveObjects& live, ClassId id) {
 /// owners. So it needs to remember nothing about an object but that it has been met.
 class WasteSearch {
  public:
-  WasteSearch(LiveObjects& live, const ObjectModel& model, const WasteRules& rules)
+  WasteSearch(LiveHeap& live, const ObjectModel& model, const WasteRules& rules)
       : fields(live),
         live_(live),
-        reader_(live.reader),
+
         model_(model),
         rules_(rules),
         pacer_(live.supervisor),
-        fillings_(live, model),
+        occupancies_(live, model),
         treatments_(live.classes.size()),
         contents_(MostContents(), rules.spare_bytes / 2),
         met_(live.NewSet()),
-        waiting_(reader_.NodeLimit()) {
+        waiting_(live_.NodeLimit()) {
     for (ClassId id = 0; id < treatments_.size(); ++id) {
       if (live.marks.by_class[id].count > 0) treatments_[id] = TreatmentOf(live, id);
     }
@@ -103,33 +103,33 @@ class WasteSearch {
   }
 
   void VisitOwners() {
-    NodeSet later(reader_.NodeLimit());
+    NodeSet later(live_.NodeLimit());
     live_.marks.live.ForEach([&](Node node) {
       pacer_.Step();
-      const ClassId id = reader_.ClassOf(node);
+      const ClassId id = live_.ClassOf(node);
       if (treatments_[id] == Treatment::kOwner) return VisitOwner(node, id);
       if (!IsOwner(node, treatments_[id])) return;
       const ClassId described =
-          treatments_[id] == Treatment::kJdkOwner ? live_.Described(node) : LiveObjects::kNoClass;
-      if (described != LiveObjects::kNoClass && !IsPlatformName(live_.classes[described].name))
+          treatments_[id] == Treatment::kJdkOwner ? live_.Described(node) : LiveHeap::kNoClass;
+      if (described != LiveHeap::kNoClass && !IsPlatformName(live_.classes[described].name))
         return VisitOwner(node, id);
       later.Insert(node);
     });
-    later.ForEach([&](Node node) { VisitOwner(node, reader_.ClassOf(node)); });
+    later.ForEach([&](Node node) { VisitOwner(node, live_.ClassOf(node)); });
   }
 
   void VisitOwner(Node node, ClassId id) {
     owner_ = {node, id};
-    reader_.ForEachEdge(node, follow_owners_field_);
+    live_.ForEachEdge(node, follow_owners_field_);
   }
 
   void FollowOwnersField(Node to, Edge edge) {
-    place_ = {fields.Of(owner_.first, owner_.second, edge), 0, LiveObjects::kNoClass, false};
+    place_ = {fields.Of(owner_.first, owner_.second, edge), 0, LiveHeap::kNoClass, false};
     // Nobody can change what the JVM keeps in a Class object, and the JDK's methods only borrow what they
     // refer to.
     if (place_.field == FieldTable::kNone ||
-        (edge.kind == EdgeKind::kField && reader_.IsClassObject(owner_.first)) ||
-        (edge.kind == EdgeKind::kStack && IsPlatformName(reader_.FieldName(owner_.first, edge))))
+        (edge.kind == EdgeKind::kField && live_.IsClassObject(owner_.first)) ||
+        (edge.kind == EdgeKind::kStack && IsPlatformName(live_.FieldName(owner_.first, edge))))
       return;
     Meet(to);
     while (FollowSome()) MeetReached();
@@ -140,16 +140,16 @@ class WasteSearch {
   bool FollowSome() {
     batch_.clear();
     for (Node node = 0; batch_.size() < kBatch && waiting_.PopNewest(node);)
-      reader_.Prefetch(batch_.emplace_back(node));
+      live_.Prefetch(batch_.emplace_back(node));
     for (const Node node : batch_) {
-      holder_ = reader_.ClassOf(node);
-      reader_.ForEachEdge(node, follow_);
+      holder_ = live_.ClassOf(node);
+      live_.ForEachEdge(node, follow_);
     }
     return !batch_.empty();
   }
 
   void Reach(Node node) {
-    reader_.Prefetch(node);
+    live_.Prefetch(node);
     reached_.emplace_back(node, holder_);
     if (reached_.size() == kBatch) MeetReached();
   }
@@ -157,7 +157,7 @@ class WasteSearch {
   void MeetReached() {
     for (const auto& [node, holder] : reached_) {
       place_.is_in_collection = treatments_[holder] != Treatment::kJdkObject;
-      place_.inside = place_.is_in_collection ? LiveObjects::kNoClass : holder;
+      place_.inside = place_.is_in_collection ? LiveHeap::kNoClass : holder;
       Meet(node);
     }
     reached_.clear();
@@ -165,7 +165,7 @@ class WasteSearch {
 
   void Meet(Node node) {
     pacer_.Step();
-    place_.id = reader_.ClassOf(node);
+    place_.id = live_.ClassOf(node);
     const Treatment treatment = treatments_[place_.id];
     if (IsOwner(node, treatment) || !met_.Insert(node)) return;
     switch (treatment) {
@@ -209,12 +209,12 @@ class WasteSearch {
     const bool has_own_array = met_.Insert(text);
     // Up to JDK 6, a string may be a part of its array.
     if (!rules_.has_contents || (offset != nullptr && live_.Number(node, "count") != array->length)) return;
-    const std::uint64_t hash = ContentsSet::HashOf(
-        array->bytes(), ~(coder == nullptr ? 0 : reader_.BitsIn(node, *coder).value_or(0)));
+    const std::uint64_t hash =
+        ContentsSet::HashOf(array->bytes(), ~(coder == nullptr ? 0 : live_.BitsIn(node, *coder).value_or(0)));
     WasteLedger::Account& account = Examine();
     if (!contents_.IsCopy(hash)) return;
     account.Add(WasteKind::kDuplicateStrings,
-                Copy(node, reader_.BytesOf(node) + (has_own_array ? reader_.BytesOf(text) : 0)));
+                Copy(node, live_.BytesOf(node) + (has_own_array ? live_.BytesOf(text) : 0)));
     if (rules_.shows_values) account.Vote(hash, node);
   }
 
@@ -224,10 +224,10 @@ class WasteSearch {
     if (live_.marks.shared.Contains(node) || value.empty()) return;
     // The JDK keeps one box for each small number.
     if (rules_.has_contents && value[0].type != ValueType::kFloat && value[0].type != ValueType::kDouble &&
-        IsCached(reader_.BitsIn(node, value[0]).value_or(0), value[0].type))
+        IsCached(live_.BitsIn(node, value[0]).value_or(0), value[0].type))
       return;
     AddOnce(account, WasteKind::kBoxedNumbers,
-            {1, reader_.BytesOf(node) + model_.reference - model_.WidthOf(value[0].type)});
+            {1, live_.BytesOf(node) + model_.reference - model_.WidthOf(value[0].type)});
   }
 
   void ExamineArray(Node node) {
@@ -246,38 +246,38 @@ class WasteSearch {
     }
     if ((!of_references || array->length == 0) &&
         contents_.IsCopy(ContentsSet::HashOf(array->bytes(), place_.id)))
-      account.Add(WasteKind::kDuplicateArrays, Copy(node, reader_.BytesOf(node)));
+      account.Add(WasteKind::kDuplicateArrays, Copy(node, live_.BytesOf(node)));
   }
 
   void ExamineCollection(Node node) {
-    if (!rules_.has_contents && Fillings::IsBuilder(live_, place_.id)) return;
-    const std::optional<Filling> filling = fillings_.Of(node, place_.id);
-    if (!filling || (filling->inner != node && met_.Contains(filling->inner))) return waiting_.Push(node);
+    if (!rules_.has_contents && Occupancies::IsBuilder(live_, place_.id)) return;
+    const std::optional<Occupancy> occupancy = occupancies_.Of(node, place_.id);
+    if (!occupancy || (occupancy->inner != node && met_.Contains(occupancy->inner)))
+      return waiting_.Push(node);
     WasteLedger::Account& account = Examine();
     WasteTally one{.count = 1,
-                   .entries = filling->entries,
-                   .room = filling->room,
-                   .untouched = filling->was_never_used && rules_.has_contents ? 1U : 0U};
+                   .entries = occupancy->entries,
+                   .room = occupancy->room,
+                   .untouched = occupancy->was_never_used && rules_.has_contents ? 1U : 0U};
     // A subclass may be there for more than its entries.
-    if (filling->entries == 0 && live_.classes[place_.id].name.starts_with("java.")) {
-      for (const Node part : fillings_.PartsOf(node))
-        one.bytes += met_.Insert(part) || part == node ? reader_.BytesOf(part) : 0;
+    if (occupancy->entries == 0 && live_.classes[place_.id].name.starts_with("java.")) {
+      for (const Node part : occupancies_.PartsOf(node))
+        one.bytes += met_.Insert(part) || part == node ? live_.BytesOf(part) : 0;
       return AddOnce(account, WasteKind::kEmptyCollections, one);
     }
     waiting_.Push(node);
-    if (met_.Insert(filling->inner)) waiting_.Push(filling->inner);
-    if (filling->table == kNoNode || !met_.Insert(filling->table)) return;
-    waiting_.Push(filling->table);
-    one.bytes = filling->spare_bytes;
+    if (met_.Insert(occupancy->inner)) waiting_.Push(occupancy->inner);
+    if (occupancy->table == kNoNode || !met_.Insert(occupancy->table)) return;
+    waiting_.Push(occupancy->table);
+    one.bytes = occupancy->spare_bytes;
     if (one.bytes > 0) AddOnce(account, WasteKind::kOversizedCollections, one);
   }
 
-  LiveObjects& live_;
-  const ObjectReader& reader_;
+  LiveHeap& live_;
   const ObjectModel& model_;
   const WasteRules& rules_;
   Pacer pacer_;
-  Fillings fillings_;
+  Occupancies occupancies_;
   std::vector<Treatment> treatments_;
   std::optional<std::array<const FieldSpec*, 3>> string_fields_;
   ContentsSet contents_;
@@ -298,8 +298,7 @@ class WasteSearch {
 
 }  // namespace
 
-WasteFound FindWaste(LiveObjects& live, Searches& searches, const ObjectModel& model, const WasteRules& rules,
-                     std::size_t listed) {
+WasteFound FindWaste(LiveHeap& live, const ObjectModel& model, const WasteRules& rules, std::size_t listed) {
   // A breadth-first search meets some instance of a class early.
   constexpr std::uint64_t kVisitsForPaths = 2'000'000;
   auto search = std::make_unique<WasteSearch>(live, model, rules);
@@ -316,18 +315,18 @@ WasteFound FindWaste(LiveObjects& live, Searches& searches, const ObjectModel& m
         WasteFacts{kind,
                    fields.NameOf(place.field),
                    live.classes[place.id].name,
-                   place.inside == LiveObjects::kNoClass ? "" : live.classes[place.inside].name,
+                   place.inside == LiveHeap::kNoClass ? "" : live.classes[place.inside].name,
                    place.is_in_collection,
                    account->examined,
                    account->Of(kind),
                    {},
                    {}});
     wanted.push_back(place.field);
-    if (KeepsSecret(facts.field) || KeepsSecret({facts.inside, {}})) continue;
+
     for (const Node string : account->Favourites())
-      facts.values.push_back({"", TextIn(live, string).value_or(""), true});
+      facts.values.push_back({"", ShownText(live, string).value_or(""), true});
   }
-  std::vector<std::optional<Route>> routes = fields.RoutesThrough(wanted, searches, kVisitsForPaths);
+  std::vector<std::optional<Route>> routes = fields.RoutesThrough(wanted, kVisitsForPaths);
   for (std::size_t i = 0; i < routes.size(); ++i) found.listed[i].route = std::move(routes[i]);
   return found;
 }

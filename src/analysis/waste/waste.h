@@ -6,9 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/objects/live_objects.h"
+#include "analysis/live_heap.h"
 #include "analysis/paths/route.h"
-#include "analysis/searches.h"
 
 namespace heapcensus {
 
@@ -56,7 +55,14 @@ struct WasteRules {
 };
 
 /// Every object counts for one field, the nearest above it that is no part of a collection, and for one kind.
-WasteFound FindWaste(LiveObjects& live, Searches& searches, const ObjectModel& model, const WasteRules& rules,
-                     std::size_t listed);
+WasteFound FindWaste(LiveHeap& live, const ObjectModel& model, const WasteRules& rules, std::size_t listed);
+
+/// What the live objects would shrink by under a switch of the JVM. Nothing where it has none to turn on.
+struct SwitchSavings {
+  std::optional<std::uint64_t> compact_headers;
+  std::optional<std::uint64_t> narrow_references;
+};
+
+SwitchSavings FindSwitchSavings(const LiveHeap& live, const ObjectModel& model);
 
 }  // namespace heapcensus

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/failure.h"
-#include "engines/snapshot/fault_hook.h"
+#include "engines/snapshot/job.h"
 #include "hotspot/backtraces.h"
 
 namespace heapcensus::snapshot {
@@ -14,22 +14,21 @@ int stuck_descriptor = -1;  // In the helper.
 
 }  // namespace
 
-void CheckFirstSighting(const Sighting& sighting) {
-  if (sighting.object.address == 0) hotspot::Mismatch("its heap callbacks show no addresses");
+void CheckFirstReference(const ReportedReference& reference) {
+  if (reference.object.address == 0) hotspot::Mismatch("its heap callbacks show no addresses");
 
-  if (sighting.kind != JVMTI_HEAP_REFERENCE_THREAD)
+  if (reference.kind != JVMTI_HEAP_REFERENCE_THREAD)
     hotspot::Mismatch("its walk does not start with the threads");
 }
 
-Fork::Fork(const ForkTools& tools, const Job& job, OptimisedAway objects, std::span<const jobject> own_locals,
-           Budget& budget)
+Fork::Fork(const ForkTools& tools, const Job& job, std::span<const jobject> own_locals, Budget& budget)
     : tools_(tools),
       plan_(tools.survey.plan.value()),
       job_(job),
-      objects_(objects),
+
       budget_(budget),
       layout_(plan_.layout),
-      roots_(tools.survey, layout_, own_locals),
+      roots_(tools.survey, layout_, own_locals, job.counts_optimised_away),
       shared_heap_(plan_.heap_file ? std::make_unique<SharedHeap>(plan_, budget) : nullptr),
       process_(hotspot::PrintVisitRings, Descriptors()),
       outbox_(process_.write_end()) {}
@@ -44,7 +43,7 @@ bool Fork::Split() {
   if (shared_heap_) shared_heap_->CheckSize();
   ReachStage(Stage::kBeforeFork, layout_);
   hotspot::KeptFromFork kept(plan_.spaces.is_stable_at_safepoint() ? plan_.spaces.Free()
-                                                                   : std::vector<hotspot::Range>());
+                                                                   : std::vector<Range>());
   const bool in_helper = [&] {
     const hotspot::JvmLocks::Held held(tools_.locks);
     return process_.Fork(budget_.time_left());
@@ -64,11 +63,11 @@ void Fork::SettleIn(hotspot::KeptFromFork& kept) {
   kept.FillHoles();
   if (const hotspot::ZHeap* heap = plan_.spaces.zgc()) SettleInZgc(*heap);
   ReachStage(Stage::kForked, layout_);
-  for (const hotspot::Range& range : plan_.spaces.Free()) hotspot::ReleasePages(range);
+  for (const Range& range : plan_.spaces.Free()) hotspot::ReleasePages(range);
   if (!job_.needs_roots) return;
   stuck_descriptor = outbox_.descriptor();
-  tools_.locks.ForbidWaiting([](hotspot::Address lock) { helper::Outbox::EndStuck(stuck_descriptor, lock); });
-  tools_.walker.ShowAll(objects_, plan_.library);
+  tools_.locks.ForbidWaiting([](Address lock) { helper::Outbox::EndStuck(stuck_descriptor, lock); });
+  tools_.walker.ShowAll(plan_.library);
 }
 
 void Fork::SettleInZgc(const hotspot::ZHeap& heap) {
@@ -77,16 +76,42 @@ void Fork::SettleInZgc(const hotspot::ZHeap& heap) {
   hotspot::UseColours(heap, layout_.objects);
   if (shared_heap_) return;
   // The application is about to write to the pages that are free.
-  hotspot::Address free = heap.View().begin;
-  for (const hotspot::Range& page : heap.Pages())
-    hotspot::ReleasePages({std::exchange(free, page.end), page.begin});
+  Address free = heap.View().begin;
+  for (const Range& page : heap.Pages()) hotspot::ReleasePages({std::exchange(free, page.end), page.begin});
   hotspot::ReleasePages({free, heap.View().end});
 }
 
-jint Fork::InHelper(const Sighting& sighting) noexcept {
-  if (!job_.needs_roots) RunJob({&sighting.object, 1});
+// Before the JVM's walk goes on, since that uses malloc.
+void Fork::MakeAccount(const hotspot::ReportedRoot& any) {
+  bool lacks_room = false;
+  const auto wants_blocks = [&](std::uint64_t allocated_bytes, std::uint64_t list_bytes) {
+    lacks_room = allocated_bytes >= job_.lists_blocks_from && list_bytes > budget_.memory_bytes() / 2;
+    return allocated_bytes >= job_.lists_blocks_from && !lacks_room;
+  };
+  account_.emplace(*job_.outline, wants_blocks, [&] {
+    native::JvmInsides insides =
+        tools_.survey.memory_map.value().Insides(hotspot::HeapReader(layout_, {&any, 1}));
+    hotspot::RingOfThread(0).count = 0;  // Its visits point into a reader that is gone.
+    return insides;
+  });
+  outbox_.Send(helper::SentAccount{
+      account_->process,
+      !account_->malloc_note.empty()
+          ? "malloc's memory is among what is unexplained, and its owners are unknown: " +
+                account_->malloc_note
+      : lacks_room
+          ? "the owners of malloc's memory are unknown, since there is no room for a list of its blocks"
+          : ""});
+}
+
+jint Fork::InHelper(const ReportedReference& reference) noexcept {
+  if (job_.outline != nullptr && !account_) {
+    if (const Status status = Guarded([&] { MakeAccount(reference.object); }); !status.ok())
+      outbox_.End(status);
+  }
+  if (!job_.needs_roots) RunJob({&reference.object, 1});
   std::optional<jint> visit;
-  if (const Status status = Guarded([&] { visit = roots_.Take(sighting); }); !status.ok())
+  if (const Status status = Guarded([&] { visit = roots_.Take(reference); }); !status.ok())
     outbox_.End(status);
   if (!visit) RunJob(roots_.roots());
   return *visit;
@@ -101,7 +126,8 @@ void Fork::RunJob(std::span<const hotspot::ReportedRoot> roots) {
     if (job_.needs_roots) ReachStage(Stage::kRootsKnown, layout_);
     if (const auto& stacks = tools_.survey.stacks; stacks && job_.needs_roots)
       heap->UseBacktraces(std::bind_front(&hotspot::Backtraces::Of, hotspot::Backtraces(*heap, *stacks)));
-    Snapshot snapshot{tools_.survey, plan_, layout_, *heap, roots_.notes(), outbox_};
+    Snapshot snapshot{
+        tools_.survey, plan_, layout_, *heap, roots_.notes(), outbox_, account_ ? &*account_ : nullptr};
     if (tools_.survey.is_newer_than_known)
       snapshot.notes.push_back(
           fmt::format("this release was not tested on JDK {}; the snapshot engine's own checks of the JVM's "

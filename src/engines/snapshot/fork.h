@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -20,41 +21,44 @@ struct ForkTools {
 /// One helper process, from inside a callback of the JVM's walk to the end of its job.
 class Fork {
  public:
-  Fork(const ForkTools& tools, const Job& job, OptimisedAway objects, std::span<const jobject> own_locals,
-       Budget& budget);
+  Fork(const ForkTools& tools, const Job& job, std::span<const jobject> own_locals, Budget& budget);
 
-  /// Before a late fork: keeps a root of the threads, and returns the visit flags.
-  jint Record(const Sighting& sighting) { return roots_.Take(sighting).value(); }
-
-  /// On the JVM's own thread. Returns true in the helper, which must pass this sighting and all later ones to
-  /// InHelper.
+  /// On the JVM's own thread. Returns true in the helper, which must pass this reference and all later ones
+  /// to InHelper.
   bool Split();
 
   /// Returns the visit flags. Once the job has its roots, this runs it and ends the process.
-  jint InHelper(const Sighting& sighting) noexcept;
+  jint InHelper(const ReportedReference& reference) noexcept;
 
   /// In the JVM's process, after Split.
-  helper::Remains Await() { return helper::Watch(process_, budget_); }
+  helper::Outcome Await() { return helper::Watch(process_, budget_); }
 
  private:
   std::vector<int> Descriptors() const;
   void SettleIn(hotspot::KeptFromFork& kept);
+  void MakeAccount(const hotspot::ReportedRoot& any);
   void SettleInZgc(const hotspot::ZHeap& heap);
   [[noreturn]] void RunJob(std::span<const hotspot::ReportedRoot> roots);
 
   const ForkTools& tools_;
   const hotspot::SnapshotPlan& plan_;
   const Job& job_;
-  OptimisedAway objects_;
+
   Budget& budget_;
   hotspot::Layout layout_;
   RootCollector roots_;
   std::unique_ptr<SharedHeap> shared_heap_;
   helper::Process process_;
   helper::Outbox outbox_;
+  std::optional<native::Account> account_;
 };
 
 /// Throws a Failure unless this is what a walk should report first.
-void CheckFirstSighting(const Sighting& sighting);
+void CheckFirstReference(const ReportedReference& reference);
+
+/// RootWalker::Walk, at a moment that suits a fork. While ZGC is moving objects, this ends the pause at once
+/// and tries again a little later. Throws a Failure if no such moment comes.
+void WalkWhenSettled(const ForkTools& tools, Budget& budget,
+                     const std::function<jint(const ReportedReference&)>& see);
 
 }  // namespace heapcensus::snapshot

@@ -7,12 +7,10 @@
 #include <utility>
 
 #include "base/failure.h"
-#include "engines/snapshot/settled_walk.h"
+#include "engines/snapshot/fork.h"
 
 namespace heapcensus::snapshot {
 namespace {
-
-constexpr int kAttemptsWhileHeld = 4;
 
 /// Passes forks from the working thread to the JVM's. Semaphores, since the helper must inherit no held lock.
 class ForkOrders {
@@ -49,13 +47,13 @@ class ForkOrders {
 
 }  // namespace
 
-helper::Remains RetryWhileStuck(hotspot::JvmLocks& locks, int attempts,
-                                const std::function<helper::Remains(int)>& attempt) {
-  for (int made = 0;;) {
-    helper::Remains remains = attempt(made);
-    if (!remains.stuck_on || remains.attempt.findings) return remains;
-    locks.Learn(*remains.stuck_on);
-    if (++made == attempts) return remains;
+helper::Outcome RetryWhileStuck(hotspot::JvmLocks& locks, const std::function<helper::Outcome()>& attempt) {
+  constexpr int kAttempts = 4;
+  for (int made = 1;; ++made) {
+    helper::Outcome outcome = attempt();
+    if (!outcome.stuck_on || outcome.attempt.findings) return outcome;
+    locks.Learn(*outcome.stuck_on);
+    if (made == kAttempts) return outcome;
   }
 }
 
@@ -63,8 +61,8 @@ void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget
                    const std::function<void(const JobRunner&)>& work) {
   ForkOrders orders;
   const JobRunner run = [&](const Job& job) {
-    return RetryWhileStuck(tools.locks, kAttemptsWhileHeld, [&](int /*made*/) {
-      Fork fork(tools, job, OptimisedAway::kLeave, own_locals, budget);
+    return RetryWhileStuck(tools.locks, [&] {
+      Fork fork(tools, job, own_locals, budget);
       orders.Order(fork);
       return fork.Await();
     });
@@ -72,17 +70,17 @@ void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget
   std::optional<Status> ending;
   Fork* in_helper = nullptr;
   std::thread working;  // Out here, so that the helper, which has no such thread, never destroys it.
-  WalkWhenSettled(tools, OptimisedAway::kLeave, budget, [&](const Sighting& sighting) -> jint {
-    if (in_helper != nullptr) return in_helper->InHelper(sighting);
+  WalkWhenSettled(tools, budget, [&](const ReportedReference& reference) -> jint {
+    if (in_helper != nullptr) return in_helper->InHelper(reference);
     if (ending) return JVMTI_VISIT_ABORT;
-    CheckFirstSighting(sighting);
+    CheckFirstReference(reference);
     budget.SetJvmStopped(true);
     working = std::thread([&] {
       ending = Guarded([&] { work(run); });
       orders.Close();
     });
     in_helper = orders.Serve();
-    if (in_helper != nullptr) return in_helper->InHelper(sighting);
+    if (in_helper != nullptr) return in_helper->InHelper(reference);
     working.join();
     budget.SetJvmStopped(false);
     return JVMTI_VISIT_ABORT;

@@ -14,8 +14,7 @@ void HoldSafepoint(ForkTools& tools, std::span<const jobject> own_locals, Budget
                    const std::function<void(const JobRunner&)>& work);
 
 /// A helper gets stuck if another thread held one of the JVM's locks at the fork. This learns the lock and
-/// calls `attempt` again, with the number of attempts so far.
-helper::Remains RetryWhileStuck(hotspot::JvmLocks& locks, int attempts,
-                                const std::function<helper::Remains(int)>& attempt);
+/// calls `attempt` again, a few times.
+helper::Outcome RetryWhileStuck(hotspot::JvmLocks& locks, const std::function<helper::Outcome()>& attempt);
 
 }  // namespace heapcensus::snapshot

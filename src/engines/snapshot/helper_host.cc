@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/failure.h"
-#include "engines/snapshot/fault_hook.h"
 #include "engines/snapshot/helper_thread.h"
+#include "engines/snapshot/job.h"
 #include "system/proc_file.h"
 
 namespace heapcensus::snapshot {
@@ -31,6 +31,7 @@ HelperHost::HelperHost(Snapshot& snapshot, const Budget& budget) : snapshot_(sna
   const std::uint64_t affordable =
       std::clamp<std::uint64_t>(budget.memory_bytes() / bitmap / 2, 1, kMostThreads);
   threads_ = std::min(budget.Threads(), static_cast<unsigned>(affordable));
+  if (throttle_) throttle_->CountFromZero();  // The helper has gathered the roots by now.
 }
 
 void HelperHost::Poll() {
@@ -41,12 +42,12 @@ void HelperHost::Poll() {
   std::this_thread::sleep_until(start);
 }
 
-void HelperHost::Parallel(unsigned threads, const std::function<void(Hand)>& work) {
+void HelperHost::Parallel(unsigned threads, const std::function<void(WorkerId)>& work) {
   std::mutex failing;
   std::exception_ptr failure;
-  const auto run = [&](Hand hand) {
+  const auto run = [&](WorkerId worker) {
     try {
-      work(hand);
+      work(worker);
     } catch (...) {
       const std::lock_guard lock(failing);
       if (!failure) failure = std::current_exception();
@@ -76,9 +77,14 @@ void HelperHost::Parallel(unsigned threads, const std::function<void(Hand)>& wor
 }
 
 std::uint64_t HelperHost::Measure() {
-  const std::uint64_t used = ExclusiveBytes(getpid()).value_or(0);
-  snapshot_.outbox.SendPeak(used);
-  return used;
+  // The kernel reads every page table for it, and callers often ask several times in a row.
+  constexpr Millis kStillFresh{0.1};
+  const std::lock_guard lock(measuring_);
+  if (Since(measured_at_) < kStillFresh) return measured_bytes_;
+  measured_bytes_ = ExclusiveBytes(getpid()).value_or(0);
+  snapshot_.outbox.SendPeak(measured_bytes_);
+  measured_at_ = Clock::now();
+  return measured_bytes_;
 }
 
 std::uint64_t HelperHost::SpareBytes() {
@@ -89,8 +95,8 @@ void HelperHost::RequireMemory(std::uint64_t more_bytes, std::string_view what) 
   budget_.RequireMemory(Measure() + more_bytes, what);
 }
 
-void HelperHost::Marked(const NodeSet& live, Reads reads) {
-  snapshot_.heap.KeepOnly(live, reads == Reads::kArrayContentsToo);
+void HelperHost::Marked(const NodeSet& live, bool reads_arrays) {
+  snapshot_.heap.KeepOnly(live, reads_arrays);
   ReachStage(Stage::kCounted, snapshot_.layout);
 }
 
@@ -98,6 +104,7 @@ void HelperHost::Publish(const Findings& findings) {
   Findings noted = findings;
   noted.notes.insert(noted.notes.begin(), snapshot_.notes.begin(), snapshot_.notes.end());
   snapshot_.outbox.Send(noted);
+  Poll();
 }
 
 }  // namespace heapcensus::snapshot

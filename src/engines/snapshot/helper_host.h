@@ -8,7 +8,8 @@
 #include <string_view>
 
 #include "engines/snapshot/job.h"
-#include "findings/host.h"
+#include "hotspot/heap_scan.h"
+#include "steps/findings.h"
 
 namespace heapcensus::snapshot {
 
@@ -22,10 +23,16 @@ class HelperHost final : public Host {
   void Poll() override;
   void NotePeakMemory() override { Measure(); }
   unsigned Threads() const override { return threads_; }
-  void Parallel(unsigned threads, const std::function<void(Hand)>& work) override;
+  void Parallel(unsigned threads, const std::function<void(WorkerId)>& work) override;
+  bool JvmWaits() const override { return budget_.is_jvm_stopped(); }
   std::uint64_t SpareBytes() override;
   void RequireMemory(std::uint64_t more_bytes, std::string_view what) override;
-  void Marked(const NodeSet& live, Reads reads) override;
+  void Marked(const NodeSet& live, bool reads_arrays) override;
+  const native::Account* Account() const override { return snapshot_.account; }
+  void ForEachDeadHolder(const NodeSet& live, const std::function<bool(std::uint64_t)>& is_candidate,
+                         const std::function<void(std::uint64_t, const std::string&)>& visit) override {
+    hotspot::ForEachDeadHolder(snapshot_.heap, snapshot_.plan.spaces.Used(), live, is_candidate, visit);
+  }
   void Publish(const Findings& findings) override;
 
  private:
@@ -37,6 +44,9 @@ class HelperHost final : public Host {
   std::mutex mutex_;
   std::optional<Throttle> throttle_ = budget_.ThrottleFor(CLOCK_PROCESS_CPUTIME_ID);
   std::set<unsigned> busy_readers_{0};
+  std::mutex measuring_;
+  Clock::time_point measured_at_;
+  std::uint64_t measured_bytes_ = 0;
 };
 
 }  // namespace heapcensus::snapshot

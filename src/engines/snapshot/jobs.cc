@@ -6,76 +6,85 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/heap_passes.h"
+#include "analysis/live_heap_of.h"
 #include "base/text.h"
 #include "engines/snapshot/helper_host.h"
-#include "findings/analyse.h"
-#include "findings/class_table.h"
 #include "hotspot/heap_scan.h"
+#include "steps/analyse.h"
+#include "steps/class_table.h"
 
 namespace heapcensus::snapshot {
 namespace {
 
-void TellOfUnbuiltObjects(Snapshot& snapshot) {
-  const hotspot::StackReader& stacks = snapshot.survey.stacks.value();
-  const std::uint64_t frames = hotspot::CountFramesWithOptimisedAwayObjects(stacks.threads, stacks.frames);
-  if (frames == 0) return;
-  snapshot.notes.push_back(
-      fmt::format("the JIT compiler has optimised objects away in {}, and the JVM is too busy or too full to "
-                  "rebuild them; they are not counted, but what they hold is",
-                  Counted(frames, "running method", "running methods")));
-}
-
 bool IsDaemon(const hotspot::HeapReader& heap, Node thread) {
   hotspot::HeapReader::Object object = heap.Read(thread);
   // From JDK 19 the flag lies in a holder, and a virtual thread has none.
-  if (const hotspot::Address slot = heap.FieldSlot(object, "holder");
+  if (const Address slot = heap.FieldSlot(object, "holder");
       slot != 0 && heap.FieldSlot(object, "daemon") == 0) {
-    const hotspot::Address holder = heap.references().InField(slot);
+    const Address holder = heap.references().InField(slot);
     if (holder == 0) return true;
     object = heap.Read(heap.NodeAt(holder));
   }
-  const hotspot::Address flag = heap.FieldSlot(object, "daemon");
-  return flag != 0 && hotspot::Load<std::uint8_t>(flag) != 0;
+  const Address flag = heap.FieldSlot(object, "daemon");
+  return flag != 0 && Load<std::uint8_t>(flag) != 0;
+}
+
+/// Beside suspects, the owners of malloc's blocks are worth their time only if it has more than a usual
+/// server's.
+std::uint64_t OwnersFrom(const Task& task) {
+  if (task.request.shallow || task.only_essentials || !WantsDiagnosis(task)) return ~std::uint64_t{0};
+  return task.request.command == Command::kMemory ? 0 : 48 << 20;
 }
 
 }  // namespace
 
-Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell_of_unbuilt, Budget& budget) {
-  return {[&query, subjects, tell_of_unbuilt, &budget](Snapshot& snapshot) {
-            if (tell_of_unbuilt) TellOfUnbuiltObjects(snapshot);
+Job AnalysisJob(const Task& task, std::span<void* const> subjects, Budget& budget) {
+  return {[&task, subjects, &budget](Snapshot& snapshot) {
             std::vector<Node> nodes;
             nodes.reserve(subjects.size());
-            for (void* handle : WithTracked({subjects.begin(), subjects.end()}, query.tracking.get()))
+            for (void* handle : WithTracked({subjects.begin(), subjects.end()}, task.tracking.get()))
               nodes.push_back(snapshot.heap.NodeOfHandle(handle));
             HelperHost host(snapshot, budget);
-            Analyse(SourceOf(snapshot.heap, true), query, host, nodes);
+            LiveHeapOf live(snapshot.heap,
+                            {true, true, true, snapshot.account != nullptr && snapshot.account->blocks},
+                            host);
+            Analyse(live, task, host, nodes);
           },
-          true, query.dump ? std::vector{query.dump->descriptor} : std::vector<int>()};
+          true,
+          task.dump ? std::vector{task.dump->descriptor} : std::vector<int>(),
+          task.counts_optimised_away,
+          task.outline,
+          OwnersFrom(task)};
 }
 
-Job ScanJob(const Query& query, Budget& budget) {
-  const auto scan = [&query, &budget](Snapshot& snapshot) {
+Job ScanJob(const Task& task, bool is_guided, Budget& budget) {
+  const auto scan = [&task, is_guided, &budget](Snapshot& snapshot) {
     const hotspot::HeapReader& heap = snapshot.heap;
     HelperHost host(snapshot, budget);
-    std::vector<Tally> tallies =
-        hotspot::ScanHeap(heap, snapshot.plan.spaces.Used(), snapshot.plan.threads.UnusedBuffers(), host);
-    std::vector<ClassInfo> classes;
-    classes.reserve(heap.ClassCount());
-    for (ClassId id = 0; id < heap.ClassCount(); ++id) classes.push_back(heap.Describe(id));
-    tallies.resize(classes.size());
-    const ClassTable table(query, std::move(classes), std::move(tallies));
+
+    const std::optional<Marks> marks = is_guided ? std::optional(Mark(heap, host)) : std::nullopt;
+    hotspot::Scanned scanned =
+        hotspot::ScanHeap(heap, snapshot.plan.spaces.Used(), snapshot.plan.threads.UnusedBuffers(),
+                          marks ? &marks->live : nullptr, host);
+    const std::vector<ClassInfo> classes = ClassesOf(heap);
+    scanned.by_class.resize(classes.size());
+    Findings findings;
+    if (scanned.unreadable_bytes > 0)
+      findings.notes.push_back(
+          fmt::format("{} of garbage is not counted, because some of its classes have been unloaded",
+                      ReadableBytes(scanned.unreadable_bytes)));
+    const ClassTable table(task, classes, std::move(scanned.by_class));
     host.NotePeakMemory();
-    host.Publish(table.CurrentFindings());
+    host.Publish(table.CurrentFindings(findings));
   };
-  return {scan, false};
+  return {.run = scan, .needs_roots = is_guided, .outline = task.outline};
 }
 
 Job ThreadsJob(const ThreadStacks& stacks, std::size_t depth) {
   const auto describe = [&stacks, depth](Snapshot& snapshot) {
     const hotspot::HeapReader& heap = snapshot.heap;
     const auto frame = [&](const jvmtiFrameInfo& at) {
-      return heap.metadata().DescribeFrame(reinterpret_cast<hotspot::Address>(at.method), at.location);
+      return heap.metadata().DescribeFrame(reinterpret_cast<Address>(at.method), at.location);
     };
     const auto thread = [&](jthread handle) {
       const Node node = heap.NodeOfHandle(handle);
@@ -85,6 +94,10 @@ Job ThreadsJob(const ThreadStacks& stacks, std::size_t depth) {
     snapshot.outbox.Send(stacks.Describe(depth, {frame, thread, same}));
   };
   return {describe, false};
+}
+
+Job AccountJob(const native::Outline& outline) {
+  return {.run = [](Snapshot& /*snapshot*/) {}, .needs_roots = false, .outline = &outline};
 }
 
 }  // namespace heapcensus::snapshot

@@ -6,19 +6,22 @@
 #include <span>
 
 #include "engines/snapshot/job.h"
-#include "findings/query.h"
 #include "jvmti/thread_stacks.h"
+#include "steps/task.h"
 
 namespace heapcensus::snapshot {
 
-/// Answers the query from the live objects. `subjects` are global or weak JNI references. With
-/// `tell_of_unbuilt`, a note says if objects were optimised away.
-Job AnalysisJob(const Query& query, std::span<const jobject> subjects, bool tell_of_unbuilt, Budget& budget);
+/// Answers the task from the live objects. `subjects` are global or weak JNI references.
+Job AnalysisJob(const Task& task, std::span<void* const> subjects, Budget& budget);
 
-/// Counts every object by its class, garbage included. It needs no roots, and next to no memory.
-Job ScanJob(const Query& query, Budget& budget);
+/// Counts every object by its class, garbage included. Unless it `is_guided` by the live objects, it needs no
+/// roots and next to no memory.
+Job ScanJob(const Task& task, bool is_guided, Budget& budget);
 
 /// Names the threads and their frames, down to `depth`, for when the JVM cannot be asked.
 Job ThreadsJob(const ThreadStacks& stacks, std::size_t depth);
+
+/// Only accounts for the process.
+Job AccountJob(const native::Outline& outline);
 
 }  // namespace heapcensus::snapshot

@@ -4,38 +4,39 @@
 
 namespace heapcensus::snapshot {
 
-ParkedThreads::ParkedThreads(hotspot::HeapReader heap, hotspot::Address first_thread,
-                             MappedVector<hotspot::ReportedRoot>& roots)
+ParkedThreads::ParkedThreads(hotspot::HeapReader heap, Address first_thread,
+                             MappedVector<hotspot::ReportedRoot>& roots, hotspot::FrameRoots& frame_roots)
     : heap_(std::move(heap)),
+      frame_roots_(frame_roots),
       roots_(roots),
       seen_(heap_.NodeLimit(), heap_.SpareNodeBits()),
       visited_(heap_.NodeLimit(), heap_.SpareNodeBits()),
       work_(heap_.NodeLimit()),
       current_(first_thread) {
   visited_.Insert(heap_.NodeAt(first_thread));
-  for (const SideEdges::Entry& local : heap_.Stacks()) visited_.Insert(local.from);  // Mounted.
-  for (const Root& root : heap_.Roots()) Reach(root.node);
+  for (const Root& root : heap_.Roots()) {
+    if (root.kind == RootKind::kThread) visited_.Insert(root.node);  // Mounted ones too.
+    Reach(root.node);
+  }
 }
 
 void ParkedThreads::Reach(Node node) {
   if (seen_.Insert(node)) work_.Push(node);
 }
 
-void ParkedThreads::AddLocal(hotspot::Address thread, hotspot::ReportedRoot local) {
-  local.thread = thread;
-  roots_.push_back(local);
-  Reach(heap_.NodeAt(local.address));
+void ParkedThreads::OnStackRoot(hotspot::ReportedRoot root) {
+  root.thread = current_;
+  roots_.push_back(root);
+  Reach(heap_.NodeAt(root.address));
 }
-
-void ParkedThreads::OnStackRoot(hotspot::ReportedRoot root) { AddLocal(current_, root); }
 
 Node ParkedThreads::FindNext() {
   const auto enter = [&](Node node, const hotspot::HeapReader::Object& object) {
-    const auto add = [&](hotspot::Address local) {
-      AddLocal(object.address, {local, heap_.Read(heap_.NodeAt(local)).bytes});
-    };
-    const bool is_virtual = object.shape->kind == hotspot::ClassShape::Kind::kVirtualThread;
-    if (is_virtual && !chunks_.ForEachLocal(node, add)) found_.push_back(node);
+    if (object.shape->kind == hotspot::ClassShape::Kind::kVirtualThread) {
+      std::size_t added = roots_.size();
+      if (!frame_roots_.AddOfChunks(node)) found_.push_back(node);
+      while (added < roots_.size()) Reach(heap_.NodeAt(roots_[added++].address));
+    }
     if (object.class_id >= class_seen_.size()) class_seen_.resize(heap_.ClassCount());
     if (!class_seen_[object.class_id]) {
       class_seen_[object.class_id] = true;
@@ -67,11 +68,11 @@ bool ParkedThreads::OnStackEnd() {
   return true;
 }
 
-bool ParkedThreads::OnField(hotspot::Address object) {
+bool ParkedThreads::OnField(Address object) {
   if (next_ == 0 || heap_.NodeAt(object) != heap_.NodeAt(next_)) return false;
   heap_.references().StoreInField(borrowed_slot_, borrowed_value_);
   visited_.Insert(heap_.NodeAt(object));
-  ++decoded_by_jvm_;
+
   current_ = object;
   next_ = 0;
   return true;

@@ -18,16 +18,14 @@ namespace heapcensus::snapshot {
 /// returning from the walk would run the JVM's code in a process that has none of its threads.
 class RootCollector {
  public:
-  /// `own_locals` are JNI local references that hold objects only for the sake of the report.
+  /// `own_locals` are JNI local references that hold objects only for the sake of the report. If it
+  /// `builds`, objects that the compiler has optimised away are counted too.
   RootCollector(const hotspot::Survey& survey, const hotspot::Layout& layout,
-                std::span<const jobject> own_locals)
-      : survey_(survey), layout_(layout), own_locals_(own_locals) {}
+                std::span<const jobject> own_locals, bool builds)
+      : survey_(survey), layout_(layout), own_locals_(own_locals), builds_(builds) {}
 
-  /// Whether the walk has left the threads behind with this sighting.
-  static bool IsPastThreads(const Sighting& sighting);
-
-  /// Returns the visit flags, or nothing once the roots are complete. Past the threads, for the helper only.
-  std::optional<jint> Take(const Sighting& sighting);
+  /// Returns the visit flags, or nothing once the roots are complete. For the helper only.
+  std::optional<jint> Take(const ReportedReference& reference);
 
   std::span<const hotspot::ReportedRoot> roots() const { return {roots_.begin(), roots_.size()}; }
 
@@ -35,21 +33,23 @@ class RootCollector {
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  jint TakeOfThreads(const Sighting& sighting);
-  std::optional<jint> TakeEdge(const Sighting& sighting);
+  jint TakeOfThreads(const ReportedReference& reference);
+  std::optional<jint> TakeEdge(const ReportedReference& reference);
   void AddWhatTheWalkHides();
-  bool IsOwnLocal(const Sighting& sighting);
+  bool IsOwnLocal(const ReportedReference& reference);
 
   const hotspot::Survey& survey_;
   const hotspot::Layout& layout_;
   std::span<const jobject> own_locals_;
-  std::vector<hotspot::Address> own_objects_;
+  bool builds_;
+  std::vector<Address> own_objects_;
   MappedVector<hotspot::ReportedRoot> roots_;
   std::vector<std::string> notes_;
-  hotspot::Address thread_ = 0;
-  hotspot::Address probe_ = 0;
+  Address thread_ = 0;
+  Address probe_ = 0;
   int threads_seen_ = 0;
   bool past_threads_ = false;
+  std::optional<hotspot::FrameRoots> frame_roots_;
   std::optional<ParkedThreads> parked_;
 };
 

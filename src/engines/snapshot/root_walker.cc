@@ -17,7 +17,7 @@ constexpr std::size_t kThreadsTagged = 3;
 
 struct Listener {
   Walk walk;
-  const std::function<jint(const Sighting&)>& see;
+  const std::function<jint(const ReportedReference&)>& see;
 };
 
 // NOLINTBEGIN(readability-non-const-parameter): JVMTI sets the signature.
@@ -26,8 +26,7 @@ jint JNICALL OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceIn
                          jint /*length*/, void* data) {
   auto& listener = *static_cast<Listener*>(data);
   const hotspot::ReportedRoot object{hotspot::AddressOfObject(tag, size), static_cast<std::uint64_t>(size), 0,
-                                     RootKindOf(kind),
-                                     reinterpret_cast<hotspot::Address>(MethodOf(kind, info))};
+                                     RootKindOf(kind), reinterpret_cast<Address>(MethodOf(kind, info))};
   return listener.walk.Callback([&] { return listener.see({kind, object, referrer_tag != nullptr}); });
 }
 // NOLINTEND(readability-non-const-parameter)
@@ -49,17 +48,16 @@ std::size_t RootWalker::TagOldestThreads(JNIEnv& jni) const {
   return threads.size();
 }
 
-void RootWalker::Walk(OptimisedAway objects, Budget& budget,
-                      const std::function<jint(const Sighting&)>& see) const {
-  Listener listener{heapcensus::Walk(budget), see};
-  const jint filter = Filters(objects) ? JVMTI_HEAP_FILTER_UNTAGGED : 0;
-  if (!Filters(objects)) budget.PassRebuildingGate();
+void RootWalker::Walk(Budget& budget, const std::function<jint(const ReportedReference&)>& see) const {
+  Listener listener{heapcensus::Walk(budget, {}), see};
+  const jint filter = walks_rebuild_objects_ ? JVMTI_HEAP_FILTER_UNTAGGED : 0;
+
   listener.walk.Run("FollowReferences",
                     [&] { return env_->FollowReferences(filter, nullptr, nullptr, &callbacks_, &listener); });
 }
 
-void RootWalker::ShowAll(OptimisedAway objects, const hotspot::LibraryImage& library) const {
-  if (Filters(objects)) hotspot::LiftWalkFilter(library, callbacks_);
+void RootWalker::ShowAll(const hotspot::LibraryImage& library) const {
+  if (walks_rebuild_objects_) hotspot::LiftWalkFilter(library, callbacks_);
 }
 
 }  // namespace heapcensus::snapshot

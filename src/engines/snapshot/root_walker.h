@@ -11,16 +11,10 @@
 namespace heapcensus::snapshot {
 
 /// One callback of FollowReferences.
-struct Sighting {
+struct ReportedReference {
   jvmtiHeapReferenceKind kind;
   hotspot::ReportedRoot object;
   bool has_referrer;
-};
-
-/// What the JVM does about objects that its compiler has optimised away.
-enum class OptimisedAway {
-  kLeave,
-  kRebuild,  ///< It searches every frame, and puts them into the heap. That takes time, memory and heap.
 };
 
 /// Gets a safepoint, and the JVM's roots, from FollowReferences.
@@ -37,18 +31,14 @@ class RootWalker {
 
   /// `see` runs on the JVM's own thread while the application is stopped, and returns JVMTI's visit flags.
   /// Throws what it threw.
-  void Walk(OptimisedAway objects, Budget& budget, const std::function<jint(const Sighting&)>& see) const;
+  void Walk(Budget& budget, const std::function<jint(const ReportedReference&)>& see) const;
 
   /// In the helper: makes the rest of such a walk report everything.
-  void ShowAll(OptimisedAway objects, const hotspot::LibraryImage& library) const;
+  void ShowAll(const hotspot::LibraryImage& library) const;
 
   jvmtiEnv& env() const { return *env_; }
 
  private:
-  bool Filters(OptimisedAway objects) const {
-    return walks_rebuild_objects_ && objects == OptimisedAway::kLeave;
-  }
-
   OwnedEnv env_;
   bool walks_rebuild_objects_;
   jvmtiHeapCallbacks callbacks_{};

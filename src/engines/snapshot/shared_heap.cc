@@ -19,10 +19,6 @@
 namespace heapcensus::snapshot {
 namespace {
 
-using hotspot::Address;
-using hotspot::Pointer;
-using hotspot::Range;
-
 constexpr Address kGranule = hotspot::ZHeap::kGranuleBytes;
 constexpr Millis kCopyPerMiB{0.3};
 
@@ -99,7 +95,7 @@ SharedHeap::SharedHeap(const hotspot::SnapshotPlan& plan, Budget& budget)
       copied_(OpenPipe()) {
   if (!copies_) return;
   // Only what is written costs memory, and the heap may grow until the pause.
-  const Address bytes = hotspot::AlignUp(std::min(plan.most_heap_bytes, budget.memory_bytes()), kGranule);
+  const Address bytes = AlignUp(std::min(plan.most_heap_bytes, budget.memory_bytes()), kGranule);
   void* start = mmap(nullptr, bytes + kGranule, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
@@ -116,7 +112,7 @@ SharedHeap::~SharedHeap() { FreeBuffer(); }
 
 // Page faults during the copy would make the pause several times longer.
 void SharedHeap::Populate(std::uint64_t bytes) const {
-  const Address start = hotspot::AlignUp(buffer_.begin, kGranule);
+  const Address start = AlignUp(buffer_.begin, kGranule);
   const Address page = PageBytes();
   for (Address done = 0; done < bytes; done += page) {
     if (done % (4 * kGranule) == 0) {
@@ -163,7 +159,7 @@ void SharedHeap::MakeOwn() {
   });
 
   std::vector<Piece> pieces;
-  const Address buffer = hotspot::AlignUp(buffer_.begin, kGranule);
+  const Address buffer = AlignUp(buffer_.begin, kGranule);
   if (copies_) {
     pieces = PiecesOf(heap.Pages(), shared);
     if (buffer + pieces.size() * kGranule > buffer_.end)

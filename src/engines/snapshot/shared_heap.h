@@ -41,7 +41,7 @@ class SharedHeap {
   Budget& budget_;
   bool copies_;
   unsigned threads_;
-  hotspot::Range buffer_;
+  Range buffer_;
   Pipe buffer_freed_;
   Pipe copied_;
 };

@@ -3,16 +3,13 @@
 #include <algorithm>
 
 #include "base/failure.h"
-#include "driver/memory_gauge.h"
+#include "driver/budget.h"
+#include "engines/snapshot/fork.h"
 #include "engines/snapshot/held_safepoint.h"
-#include "engines/snapshot/settled_walk.h"
 #include "system/huge_pages.h"
 
 namespace heapcensus::snapshot {
 namespace {
-
-// The last of them forks late, when the JVM has read the stacks and the helper needs few of its locks.
-constexpr int kAttempts = 4;
 
 constexpr Millis kForkPerGiB{15};
 constexpr Millis kForkPerGiBOfHugePages{1};
@@ -20,8 +17,9 @@ constexpr Millis kPausePerThread{0.015};
 constexpr std::uint64_t kHelperBaseBytes = 1 << 20;
 constexpr std::uint64_t kMarkingBaseBytes = 1 << 20;
 
-// Joining pages takes a new huge page before it frees the small ones.
-constexpr std::uint64_t kHeadroomToRestore = 32 << 20;
+// Joining pages takes a new huge page before it frees the small ones. It frees more than it takes: a huge
+// page of which a part was copied stays charged in full beside that copy.
+constexpr std::uint64_t kHeadroomToRestore = 8 << 20;
 constexpr double kRestorerShareOfQuota = 0.25;
 
 }  // namespace
@@ -43,53 +41,50 @@ ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads) {
           kMarkingBaseBytes + (used >> plan.layout.objects.alignment_shift) / 8,
           used,
           copied,
-          copied == 0 ? Millis::zero() : SharedHeap::PauseToCopy(copied)};
+          copied == 0 ? Millis::zero() : SharedHeap::PauseToCopy(copied),
+          plan.huge_pages ? Millis::zero() : kForkPerGiB * static_cast<double>(in_heap) / 0x1p30};
 }
 
 Snapshotter::Snapshotter(const hotspot::Survey& survey, const RootWalker& walker)
     : tools_{survey, walker, hotspot::JvmLocks(survey.plan.value().library)} {}
 
-helper::Remains Snapshotter::Take(const Job& job, OptimisedAway objects, Budget& budget,
-                                  const std::function<void(bool late)>& before_fork) {
+helper::Outcome Snapshotter::Take(const Job& job, Budget& budget, const std::function<void()>& before_fork) {
   StopRestoringHugePages();
-  helper::Remains remains;
+  helper::Outcome outcome;
   const Status status = Guarded([&] {
-    remains = RetryWhileStuck(tools_.locks, kAttempts, [&](int made) {
-      const bool late = job.needs_roots && made == kAttempts - 1;
-      before_fork(late);
-      return TakeOnce(job, late ? OptimisedAway::kRebuild : objects, late, budget);
+    outcome = RetryWhileStuck(tools_.locks, [&] {
+      before_fork();
+      return TakeOnce(job, budget);
     });
   });
-  if (!status.ok()) remains.attempt.status = status;
+  if (!status.ok()) outcome.attempt.status = status;
   RestoreHugePagesSoon();
-  return remains;
+  return outcome;
 }
 
-helper::Remains Snapshotter::TakeOnce(const Job& job, OptimisedAway objects, bool late, Budget& budget) {
+helper::Outcome Snapshotter::TakeOnce(const Job& job, Budget& budget) {
   const MemoryGauge gauge(budget);
-  Fork fork(tools_, job, objects, {}, budget);
-  enum { kStarting, kRecording, kForked, kInHelper } state = kStarting;
-  WalkWhenSettled(tools_, objects, budget, [&](const Sighting& sighting) -> jint {
-    if (state == kStarting) {
-      CheckFirstSighting(sighting);
-      state = kRecording;
+  Fork fork(tools_, job, {}, budget);
+  std::optional<bool> in_helper;
+  WalkWhenSettled(tools_, budget, [&](const ReportedReference& reference) -> jint {
+    if (!in_helper) {
+      CheckFirstReference(reference);
+      in_helper = fork.Split();
     }
-    if (state == kRecording) {
-      if (late && !RootCollector::IsPastThreads(sighting)) return fork.Record(sighting);
-      state = fork.Split() ? kInHelper : kForked;
-    }
-    return state == kInHelper ? fork.InHelper(sighting) : JVMTI_VISIT_ABORT;
+    return *in_helper ? fork.InHelper(reference) : JVMTI_VISIT_ABORT;
   });
-  if (state != kForked) hotspot::Mismatch("its walk ended before the fork");
+  if (!in_helper) hotspot::Mismatch("its walk ended before the fork");
   // The JVM keeps what it took for searching the frames for some seconds.
-  if (objects == OptimisedAway::kRebuild || tools_.survey.biased_locking) budget.Hold(gauge.UsedBytes());
+  if (tools_.survey.biased_locking) budget.Hold(gauge.UsedBytes());
   return fork.Await();
 }
 
 void Snapshotter::WhileStopped(std::span<const jobject> own_locals, Budget& budget,
                                const std::function<void(const JobRunner&)>& work) {
   StopRestoringHugePages();
-  HoldSafepoint(tools_, own_locals, budget, work);
+  const Status status = Guarded([&] { HoldSafepoint(tools_, own_locals, budget, work); });
+  RestoreHugePagesSoon();
+  ThrowIfFailed(status);
 }
 
 void Snapshotter::StopRestoringHugePages() {

@@ -23,16 +23,15 @@ class Snapshotter {
   Snapshotter(const hotspot::Survey& survey, const RootWalker& walker);
 
   /// Pauses the JVM for a fork, and has the job done while the application runs. `before_fork` may refuse
-  /// each attempt. `late` tells it that the pause will include a search of every frame.
-  helper::Remains Take(const Job& job, OptimisedAway objects, Budget& budget,
-                       const std::function<void(bool late)>& before_fork);
+  /// each attempt.
+  helper::Outcome Take(const Job& job, Budget& budget, const std::function<void()>& before_fork);
 
   /// See HoldSafepoint.
   void WhileStopped(std::span<const jobject> own_locals, Budget& budget,
                     const std::function<void(const JobRunner&)>& work);
 
  private:
-  helper::Remains TakeOnce(const Job& job, OptimisedAway objects, bool late, Budget& budget);
+  helper::Outcome TakeOnce(const Job& job, Budget& budget);
   void StopRestoringHugePages();
   void RestoreHugePagesSoon();
 
@@ -50,6 +49,7 @@ struct ForkCost {
   // On top of the first two, for ZGC's shared heap, unless the JVM stays stopped.
   std::uint64_t copy_bytes;
   Millis copy_pause;
+  Millis small_pages_pause;  ///< The part of `pause` that huge pages would nearly save.
 };
 
 ForkCost EstimateFork(const hotspot::SnapshotPlan& plan, std::size_t threads);

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/mapped_memory.h"
+#include "base/flat_table.h"
 
 namespace heapcensus {
 
@@ -21,9 +21,7 @@ class AddressTable {
     return blocks_[recent.block][address % kBlockBytes / 8];
   }
 
-  void PrefetchIndex(std::uintptr_t address) const {
-    __builtin_prefetch(&index_[Start(KeyOf(address)) & (index_.size() - 1)]);
-  }
+  void PrefetchIndex(std::uintptr_t address) const { index_.Prefetch(KeyOf(address)); }
 
  private:
   // Neighbours in the heap are visited together, so they share a block, and one search serves them all.
@@ -36,37 +34,16 @@ class AddressTable {
   };
 
   static std::uintptr_t KeyOf(std::uintptr_t address) { return address / kBlockBytes + 1; }
-  static std::size_t Start(std::uintptr_t key) {
-    return ((key / 4) * 0x9e3779b97f4a7c15 >> 28) * 4 + key % 4;
-  }
 
   Entry FindOrAdd(std::uintptr_t key) {
-    if (blocks_.size() >= index_.size() / 2) Grow();
-    Entry& entry = Find(key);
-    if (entry.key == 0) {
-      entry = {key, blocks_.size()};
-      blocks_.push_back({});
-    }
-    return entry;
-  }
-
-  Entry& Find(std::uintptr_t key) {
-    for (std::size_t at = Start(key);; ++at) {
-      Entry& entry = index_[at & (index_.size() - 1)];
-      if (entry.key == key || entry.key == 0) return entry;
-    }
-  }
-
-  void Grow() {
-    MappedVector<Entry> old(index_.size() * 2, Pages::kDense);
-    std::swap(old, index_);
-    for (const Entry& entry : old) {
-      if (entry.key != 0) Find(entry.key) = entry;
-    }
+    if (const std::uint32_t block = index_.Find(key); block != NumberTable<>::kAbsent) return {key, block};
+    index_.Set(key, static_cast<std::uint32_t>(blocks_.size()));
+    blocks_.push_back({});
+    return {key, blocks_.size() - 1};
   }
 
   MappedVector<Block> blocks_;
-  MappedVector<Entry> index_{4096};
+  NumberTable<2> index_;
   std::vector<Entry> recent_ = std::vector<Entry>(4096);
 };
 

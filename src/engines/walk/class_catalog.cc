@@ -35,7 +35,27 @@ void ClassCatalog::Refresh() {
     jobject loader = nullptr;
     Check(env_->GetClassLoader(entries_[i].handle, &loader), "GetClassLoader");
     Describe(loader, entries_[i].info);
+    FindSupertypes(entries_[i]);
   }
+}
+
+void ClassCatalog::FindSupertypes(Entry& entry) {
+  constexpr jint kAbstractModifier = 0x400;
+  const auto key_of = [&](jclass type) {
+    return type == nullptr ? 0 : static_cast<std::uint64_t>(TagOf(*env_, type));
+  };
+  jint modifiers = 0;
+  Check(env_->GetClassModifiers(entry.handle, &modifiers), "GetClassModifiers");
+  entry.info.is_abstract = (modifiers & kAbstractModifier) != 0 && !IsArrayName(entry.info.name);
+  entry.info.key = key_of(entry.handle);
+  LocalFrame frame(jni_);
+  entry.info.supertypes.assign(1, key_of(jni_.GetSuperclass(entry.handle)));
+  VmBuffer<jclass> interfaces(*env_);
+  const jvmtiError error =
+      env_->GetImplementedInterfaces(entry.handle, interfaces.OutCount(), interfaces.Out());
+  if (error != JVMTI_ERROR_CLASS_NOT_PREPARED) Check(error, "GetImplementedInterfaces");
+  frame.Admit(interfaces.items().size());
+  for (jclass each : interfaces.items()) entry.info.supertypes.push_back(key_of(each));
 }
 
 jclass ClassCatalog::BootClass(std::string_view name) const {

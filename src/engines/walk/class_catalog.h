@@ -37,6 +37,7 @@ class ClassCatalog {
   };
 
   void Describe(jobject loader, ClassInfo& info);
+  void FindSupertypes(Entry& entry);
   std::string OwnName(jobject loader);
 
   JNIEnv& jni_;

@@ -22,14 +22,14 @@ jlong DetailOf(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info) 
 }  // namespace
 
 GraphWalk::GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget,
-                     MemoryGauge& gauge)
+                     MemoryGauge& gauge, const WalkGuard& guard)
     : env_(NewTaggingEnv(jvm.vm)),
       pinned_(jvm.jni),
       graph_(graph),
       addresses_(addresses),
       budget_(budget),
       gauge_(gauge),
-      walk_(budget) {}
+      walk_(budget, guard) {}
 
 Node GraphWalk::Enrol(jobject global_reference) {
   Node node = NodeOf(global_reference);
@@ -51,7 +51,7 @@ void GraphWalk::Run(Millis spare) {
   spare_ = spare;
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_reference_callback = OnReference;
-  budget_.PassRebuildingGate();
+
   walk_.Run("FollowReferences",
             [&] { return env_->FollowReferences(0, nullptr, nullptr, &callbacks, this); });
   RecordWaiting(0);
@@ -72,31 +72,31 @@ jint GraphWalk::OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenc
   });
 }
 
-void GraphWalk::Take(Sighting sighting, jlong* tag, const jlong* referrer_tag) {
+void GraphWalk::Take(ReportedReference reference, jlong* tag, const jlong* referrer_tag) {
   if (++sightings_ % 4096 == 0) CheckBudgets();
   if (addresses_ != nullptr) {
-    sighting.address = addresses_->of_object(tag, sighting.size);
-    if (sighting.has_referrer) {
-      sighting.referrer_address =
-          referrer_tag == tag ? sighting.address : addresses_->of_referrer(referrer_tag);
+    reference.address = addresses_->of_object(tag, reference.size);
+    if (reference.has_referrer) {
+      reference.referrer_address =
+          referrer_tag == tag ? reference.address : addresses_->of_referrer(referrer_tag);
     }
   }
   const bool needs_a_tag =
-      addresses_ == nullptr || (sighting.kind == JVMTI_HEAP_REFERENCE_CLASS && *tag == 0);
+      addresses_ == nullptr || (reference.kind == JVMTI_HEAP_REFERENCE_CLASS && *tag == 0);
   if (needs_a_tag) {
     RecordWaiting(0);
-    Record(sighting);
-    *tag = sighting.tag;
+    Record(reference);
+    *tag = reference.tag;
     return;
   }
   // The others wait in line while their parts of the address table arrive from memory.
   RecordWaiting(kLineLength - 1);
-  line_[joined_line_++ % kLineLength] = sighting;
-  const Sighting& halfway = line_[(joined_line_ + kLineLength / 2) % kLineLength];
-  const auto new_address = [](const Sighting& s) {
+  line_[joined_line_++ % kLineLength] = reference;
+  const ReportedReference& halfway = line_[(joined_line_ + kLineLength / 2) % kLineLength];
+  const auto new_address = [](const ReportedReference& s) {
     return s.kind == JVMTI_HEAP_REFERENCE_CLASS ? s.referrer_address : s.address;
   };
-  tags_by_address_.PrefetchIndex(new_address(sighting));
+  tags_by_address_.PrefetchIndex(new_address(reference));
   __builtin_prefetch(&tags_by_address_.TagAt(new_address(halfway)));
 }
 
@@ -104,20 +104,20 @@ void GraphWalk::RecordWaiting(std::size_t leave) {
   while (joined_line_ - left_line_ > leave) Record(line_[left_line_++ % kLineLength]);
 }
 
-void GraphWalk::Record(Sighting& sighting) {
-  const Node node = Identify(sighting);
-  if (!sighting.has_referrer) return RecordRoot(sighting, node);
+void GraphWalk::Record(ReportedReference& reference) {
+  const Node node = Identify(reference);
+  if (!reference.has_referrer) return RecordRoot(reference, node);
 
   past_roots_ = true;
-  const Node referrer = IdentifyReferrer(sighting);
+  const Node referrer = IdentifyReferrer(reference);
   for (const auto& [local, edge] : unclaimed_locals_) graph_.AddEdge(referrer, local, edge);
   unclaimed_locals_.clear();
 
-  const auto field = static_cast<std::uint32_t>(sighting.detail);
-  switch (sighting.kind) {
+  const auto field = static_cast<std::uint32_t>(reference.detail);
+  switch (reference.kind) {
     case JVMTI_HEAP_REFERENCE_CLASS:
       // The class may have loaded since the classes were tagged.
-      sighting.tag = static_cast<jlong>(node + 1);
+      reference.tag = static_cast<jlong>(node + 1);
       return graph_.SetObject(referrer, static_cast<ClassId>(node + 1), graph_.Read(referrer).bytes);
     case JVMTI_HEAP_REFERENCE_FIELD:
       return graph_.AddEdge(referrer, node, {EdgeKind::kField, field});
@@ -130,19 +130,19 @@ void GraphWalk::Record(Sighting& sighting) {
   }
 }
 
-void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
-  if (!IsStackReference(sighting.kind)) {
-    const bool ours = sighting.kind == JVMTI_HEAP_REFERENCE_JNI_GLOBAL && node < own_references_.size() &&
+void GraphWalk::RecordRoot(const ReportedReference& reference, Node node) {
+  if (!IsStackReference(reference.kind)) {
+    const bool ours = reference.kind == JVMTI_HEAP_REFERENCE_JNI_GLOBAL && node < own_references_.size() &&
                       own_references_[node] > 0;
     if (ours) {
       --own_references_[node];
     } else {
-      graph_.AddRoot({last_root_ = node, RootKindOf(sighting.kind)});
+      graph_.AddRoot({last_root_ = node, RootKindOf(reference.kind)});
     }
     return;
   }
-  const jlong thread_tag = sighting.detail;
-  if (frames_.empty() || frames_.back() != sighting.method) frames_.push_back(sighting.method);
+  const jlong thread_tag = reference.detail;
+  if (frames_.empty() || frames_.back() != reference.method) frames_.push_back(reference.method);
   const Edge edge{EdgeKind::kStack, static_cast<std::uint32_t>(frames_.size() - 1)};
   // Where the thread has no tag yet, a running thread is reported just before its frames, and a parked
   // virtual thread's own references come just after them.
@@ -157,33 +157,33 @@ void GraphWalk::RecordRoot(const Sighting& sighting, Node node) {
   }
 }
 
-Node GraphWalk::Identify(Sighting& sighting) {
-  const auto class_tag = static_cast<ClassId>(sighting.class_tag);
-  const auto bytes = static_cast<std::uint64_t>(sighting.size);
+Node GraphWalk::Identify(ReportedReference& reference) {
+  const auto class_tag = static_cast<ClassId>(reference.class_tag);
+  const auto bytes = static_cast<std::uint64_t>(reference.size);
   const auto node_for = [&]<class Tag>(Tag& tag) {
     if (tag == 0) tag = static_cast<Tag>(graph_.AddObject(class_tag, bytes) + 1);
     return static_cast<Node>(tag - 1);
   };
-  const Node node = addresses_ == nullptr ? node_for(sighting.tag) : node_for(TagByAddress(sighting));
+  const Node node = addresses_ == nullptr ? node_for(reference.tag) : node_for(TagByAddress(reference));
   if (node < own_references_.size() && graph_.Read(node).bytes == 0) graph_.SetObject(node, class_tag, bytes);
   return node;
 }
 
 /// The tagged objects calibrate the addresses all through the walk: each must keep one, its own.
-std::uint32_t& GraphWalk::TagByAddress(const Sighting& sighting) {
-  if (sighting.address == 0 || sighting.address % 8 != 0) throw AddressesUnusable();
-  std::uint32_t& tag = tags_by_address_.TagAt(sighting.address);
-  const auto tagged = static_cast<Node>(sighting.tag - 1);
+std::uint32_t& GraphWalk::TagByAddress(const ReportedReference& reference) {
+  if (reference.address == 0 || reference.address % 8 != 0) throw AddressesUnusable();
+  std::uint32_t& tag = tags_by_address_.TagAt(reference.address);
+  const auto tagged = static_cast<Node>(reference.tag - 1);
   const bool first_sight = tag == 0 && tagged < own_references_.size() && graph_.Read(tagged).bytes == 0;
-  if (first_sight) tag = static_cast<std::uint32_t>(sighting.tag);
-  if (sighting.tag != 0 && sighting.tag != tag) throw AddressesUnusable();
+  if (first_sight) tag = static_cast<std::uint32_t>(reference.tag);
+  if (reference.tag != 0 && reference.tag != tag) throw AddressesUnusable();
   return tag;
 }
 
-Node GraphWalk::IdentifyReferrer(const Sighting& sighting) {
-  jlong tag = sighting.referrer_tag;
+Node GraphWalk::IdentifyReferrer(const ReportedReference& reference) {
+  jlong tag = reference.referrer_tag;
   if (addresses_ != nullptr) {
-    const jlong by_address = tags_by_address_.TagAt(sighting.referrer_address);
+    const jlong by_address = tags_by_address_.TagAt(reference.referrer_address);
     if (by_address == 0 || (tag != 0 && tag != by_address)) throw AddressesUnusable();
     tag = by_address;
   }

@@ -4,10 +4,9 @@
 #include <exception>
 #include <vector>
 
-#include "driver/memory_gauge.h"
+#include "driver/budget.h"
 #include "engines/walk/address_table.h"
 #include "graph/stored_graph.h"
-#include "jvmti/address_source.h"
 #include "jvmti/walk.h"
 
 namespace heapcensus {
@@ -20,7 +19,8 @@ struct AddressesUnusable : std::exception {};
 class GraphWalk {
  public:
   /// With `addresses`, few objects are tagged and the rest are told apart by address.
-  GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget, MemoryGauge& gauge);
+  GraphWalk(Jvm jvm, StoredGraph& graph, const AddressSource* addresses, Budget& budget, MemoryGauge& gauge,
+            const WalkGuard& guard);
 
   /// Gives a node to an object that the caller holds by one more global reference, which is no root.
   Node Enrol(jobject global_reference);
@@ -39,7 +39,7 @@ class GraphWalk {
 
  private:
   /// One callback's arguments, by value.
-  struct Sighting {
+  struct ReportedReference {
     jvmtiHeapReferenceKind kind;
     bool has_referrer;
     jlong detail;  // A field's index, or the tag of a stack's thread.
@@ -56,13 +56,13 @@ class GraphWalk {
   static jint JNICALL OnReference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info,
                                   jlong class_tag, jlong referrer_class_tag, jlong size, jlong* tag,
                                   jlong* referrer_tag, jint length, void* data);
-  void Take(Sighting sighting, jlong* tag, const jlong* referrer_tag);
+  void Take(ReportedReference reference, jlong* tag, const jlong* referrer_tag);
   void RecordWaiting(std::size_t leave);
-  void Record(Sighting& sighting);
-  void RecordRoot(const Sighting& sighting, Node node);
-  Node Identify(Sighting& sighting);
-  std::uint32_t& TagByAddress(const Sighting& sighting);
-  Node IdentifyReferrer(const Sighting& sighting);
+  void Record(ReportedReference& reference);
+  void RecordRoot(const ReportedReference& reference, Node node);
+  Node Identify(ReportedReference& reference);
+  std::uint32_t& TagByAddress(const ReportedReference& reference);
+  Node IdentifyReferrer(const ReportedReference& reference);
   void CheckBudgets();
 
   OwnedEnv env_;
@@ -76,7 +76,7 @@ class GraphWalk {
 
   std::vector<std::uint32_t> own_references_;  // By node, for the enrolled ones.
   AddressTable tags_by_address_;
-  std::array<Sighting, kLineLength> line_{};
+  std::array<ReportedReference, kLineLength> line_{};
   std::uint64_t joined_line_ = 0;
   std::uint64_t left_line_ = 0;
   std::uint64_t sightings_ = 0;

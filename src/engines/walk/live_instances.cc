@@ -2,6 +2,7 @@
 
 #include "analysis/traversal/marks.h"
 #include "engines/walk/graph_capture.h"
+#include "graph/class_list.h"
 
 namespace heapcensus {
 namespace {
@@ -9,27 +10,38 @@ namespace {
 constexpr jlong kChosen = -1;
 
 /// GetObjectsWithTags compares every tagged object with every tag asked for, so the chosen ones get one tag.
-jint JNICALL Choose(jlong /*class_tag*/, jlong /*size*/, jlong* tag, jint /*length*/, void* live) {
-  if (*tag > 0 && static_cast<const NodeSet*>(live)->Contains(static_cast<Node>(*tag - 1))) *tag = kChosen;
+jint JNICALL Choose(jlong /*class_tag*/, jlong /*size*/, jlong* tag, jint /*length*/, void* chosen) {
+  if (*tag > 0 && static_cast<const NodeSet*>(chosen)->Contains(static_cast<Node>(*tag - 1))) *tag = kChosen;
   return 0;
 }
 
 }  // namespace
 
-jobjectArray LiveInstances(Jvm jvm, jclass type, Budget& budget) {
+jobjectArray LiveInstances(Jvm jvm, jclass type, Budget& budget, const WalkGuard& guard) {
   JNIEnv& jni = jvm.jni;
   MemoryGauge gauge(budget);
   ClassCatalog catalog(jvm, budget, 0);
   StoredGraph graph;
-  GraphWalk walk(jvm, graph, nullptr, budget, gauge);
+  GraphWalk walk(jvm, graph, nullptr, budget, gauge, guard);
   CaptureGraph(jvm, catalog, graph, walk, Millis::zero());
   Supervisor unsupervised;
-  const Marks marks = Mark(graph, unsupervised);
+  std::vector<ClassInfo> classes;
+  for (ClassId id = 0; id < graph.ClassCount(); ++id) classes.push_back(graph.Describe(id));
+  std::vector<bool> wanted(classes.size());
+  // A primitive type is no loaded class.
+  if (const jlong tag = TagOf(catalog.env(), type); tag > 0)
+    wanted.at(static_cast<std::size_t>(tag - 1)) = true;
+  AddSubtypes(
+      classes, [&](ClassId id) { return wanted[id] && classes[id].is_abstract; }, wanted);
+  NodeSet chosen(graph.NodeLimit());
+  Mark(graph, unsupervised).live.ForEach([&](Node node) {
+    if (wanted[graph.Read(node).class_id]) chosen.Insert(node);
+  });
 
   jvmtiEnv& env = walk.env();
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_iteration_callback = Choose;
-  Check(env.IterateThroughHeap(JVMTI_HEAP_FILTER_UNTAGGED, type, &callbacks, &marks.live),
+  Check(env.IterateThroughHeap(JVMTI_HEAP_FILTER_UNTAGGED, nullptr, &callbacks, &chosen),
         "IterateThroughHeap");
 
   GlobalRefs held(jni);

@@ -1,8 +1,9 @@
 #include "engines/walk/shallow_census.h"
 
 #include "base/failure.h"
-#include "driver/memory_gauge.h"
+#include "driver/budget.h"
 #include "engines/walk/class_catalog.h"
+#include "graph/class_list.h"
 #include "jvmti/walk.h"
 
 namespace heapcensus {
@@ -37,17 +38,18 @@ Millis EstimateShallowPause(std::uint64_t objects, bool traces) {
   return (traces ? kTracePerObject : kScanPerObject) * static_cast<double>(objects);
 }
 
-Findings ShallowCensus(Jvm jvm, const Query& query, std::uint64_t walk_bytes, Budget& budget) {
+Findings ShallowCensus(Jvm jvm, const Task& task, std::uint64_t walk_bytes, Budget& budget,
+                       const WalkGuard& guard) {
   MemoryGauge gauge(budget);
   const ClassCatalog catalog(jvm, budget, walk_bytes);
   std::vector<ClassInfo> classes{{"(classes loaded during the report)", "unknown", kNoNode}};
   for (const ClassCatalog::Entry& entry : catalog.entries()) classes.push_back(entry.info);
-  RefuseUnknownClasses(query, classes);
+  RefuseUnknownClasses(task, classes);
 
-  Counter counter{budget, Walk(budget), std::vector<Tally>(classes.size())};
+  Counter counter{budget, Walk(budget, guard), std::vector<Tally>(classes.size())};
   jvmtiHeapCallbacks callbacks{};
   callbacks.heap_iteration_callback = CountObject;
-  budget.PassRebuildingGate();
+
   counter.walk.Run("IterateThroughHeap",
                    [&] { return catalog.env().IterateThroughHeap(0, nullptr, &callbacks, &counter); });
   gauge.Note();
@@ -56,7 +58,8 @@ Findings ShallowCensus(Jvm jvm, const Query& query, std::uint64_t walk_bytes, Bu
     throw Failure(StatusCode::kOverBudget,
                   "the JVM had no native memory for a heap walk; raise its memory limit");
   }
-  return ClassTable(query, std::move(classes), std::move(counter.by_tag)).CurrentFindings();
+  return ClassTable(task, WithNumberedLoaders(std::move(classes)), std::move(counter.by_tag))
+      .CurrentFindings();
 }
 
 }  // namespace heapcensus

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "driver/budget.h"
-#include "findings/class_table.h"
 #include "jvmti/handles.h"
+#include "jvmti/walk.h"
+#include "steps/class_table.h"
 
 namespace heapcensus {
 
@@ -11,6 +12,7 @@ Millis EstimateShallowPause(std::uint64_t objects, bool traces);
 
 /// Counts and bytes by class from one IterateThroughHeap, garbage included. `walk_bytes` is what the JVM will
 /// take for it.
-Findings ShallowCensus(Jvm jvm, const Query& query, std::uint64_t walk_bytes, Budget& budget);
+Findings ShallowCensus(Jvm jvm, const Task& task, std::uint64_t walk_bytes, Budget& budget,
+                       const WalkGuard& guard);
 
 }  // namespace heapcensus

@@ -158,6 +158,11 @@ Address ZHeap::Coloured(Address object) const {
   return generational_ ? object << Shift() | Load(good_) : object;
 }
 
+Address ZHeap::ColouredInChunk(Address reference, Address colour) const {
+  const bool is_bare = generational_ && reference >> kColourBits != 0 && reference <= 2 * offset_mask_ + 1;
+  return is_bare ? reference << ShiftOf(colour) | colour : reference;
+}
+
 Address ZHeap::Heal(Address reference) const {
   if (!generational_) {
     const Address offset = reference & offset_mask_;

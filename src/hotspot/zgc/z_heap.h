@@ -37,6 +37,8 @@ class ZHeap {
   /// For any other.
   Address Heal(Address reference) const;
   Address Coloured(Address object) const;
+  /// For a reference in a stack chunk. Until a collector has been there, it lacks the chunk's `colour`.
+  Address ColouredInChunk(Address reference, Address colour) const;
 
  private:
   struct Table {
