@@ -174,6 +174,8 @@ class LiveHeap {
   /// room.
   std::function<const ObjectTree*()> tree;
   std::vector<Node> tracked;  ///< The objects of which it is known where they were allocated.
+  /// The entries of the long collections that keep no count, so that each is walked once.
+  mutable std::unordered_map<Node, std::uint64_t> counted_entries;
 
  protected:
   struct Marked {

@@ -114,6 +114,8 @@ void ClassShapes::FindKind(Address klass, ClassShape& shape) const {
     if (!special.field.empty()) {
       shape.special_field = metadata_.FieldOffset(metadata_.Ancestor(klass, special.declarer), special.field);
     }
+    if (shape.kind == ShapeKind::kLoader)
+      shape.loader_name_field = metadata_.FindField(metadata_.Ancestor(klass, special.declarer), "name");
     return;
   }
 }

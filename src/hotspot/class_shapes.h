@@ -36,6 +36,7 @@ struct ClassShape {
   std::uint32_t special_field = 0;
   std::vector<std::uint32_t> references;  ///< The offsets of the strong ones.
   std::string_view name;
+  std::uint32_t loader_name_field = 0;  ///< 0 on JDK 8, whose loaders have no names.
 
   bool is_array() const { return kind == Kind::kPrimitiveArray || kind == Kind::kObjectArray; }
 };

@@ -24,12 +24,10 @@ ClassInfo HeapReader::Describe(ClassId id) const {
 
   info.loader_node = info.loader_object = NodeAt(loader);
   const Object object = Read(info.loader_node);
-  const Address loader_klass = Klass(object);
-  const Address name =
-      metadata().FindField(metadata().Ancestor(loader_klass, "java/lang/ClassLoader"), "name");
-  info.loader =
-      LoaderLabel(name == 0 ? "" : ReadName(object.address + name), metadata().JavaName(loader_klass));
-  info.of_jdk_loader = IsJdkLoaderClass(metadata().JavaName(loader_klass));
+  const std::string loader_class = metadata().JavaName(Klass(object));
+  const Address name = object.shape->loader_name_field;
+  info.loader = LoaderLabel(name == 0 ? "" : ReadName(object.address + name), loader_class);
+  info.of_jdk_loader = IsJdkLoaderClass(loader_class);
   return info;
 }
 
@@ -81,8 +79,7 @@ std::vector<Address> HeapReader::ObjectsThatNameLoaders() const {
   for (const Address klass : metadata().AllKlasses()) {
     const Address loader = metadata().Loader(metadata().LoaderData(klass));
     if (loader == 0 || !objects.insert(loader).second) continue;
-    const Address field = metadata().FindField(
-        metadata().Ancestor(Klass(Read(NodeAt(loader))), "java/lang/ClassLoader"), "name");
+    const Address field = Read(NodeAt(loader)).shape->loader_name_field;
     const Address name = field == 0 ? 0 : references().InField(loader + field);
     if (name != 0) objects.insert({name, references().InField(FieldSlot(Read(NodeAt(name)), "value"))});
   }

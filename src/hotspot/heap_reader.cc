@@ -70,7 +70,8 @@ Address HeapReader::LoadedKlass(Address mirror) const {
 std::uint64_t HeapReader::SpecialBytes(Address address, const ClassShape& shape) const {
   if (shape.kind == Kind::kMirror) {
     // A class without instances is known from here on, and counts 0.
-    if (const Address klass = LoadedKlass(address); klass != 0) tables_->shapes.Number(klass);
+    if (const Address klass = tables_->looks_for_classes ? LoadedKlass(address) : 0; klass != 0)
+      tables_->shapes.Number(klass);
     return MirrorBytes(address);
   }
   if (shape.kind != Kind::kStackChunk) return shape.fixed_bytes;

@@ -69,6 +69,9 @@ class HeapReader {
   /// All that Describe reads in the heap: the loaders and their names, in ascending order.
   std::vector<Address> ObjectsThatNameLoaders() const;
 
+  /// After marking, which has met every live class. Class objects are read faster from then on.
+  void StopLookingForClasses() const { tables_->looks_for_classes = false; }
+
   /// Gives FramesOf its answers.
   void UseBacktraces(std::function<std::vector<StackFrame>(Node)> frames_of) {
     tables_->frames_of = std::move(frames_of);
@@ -156,6 +159,7 @@ class HeapReader {
     std::vector<Root> roots;
     SideEdges stacks;
     std::atomic<bool> met_forwarding = false;
+    bool looks_for_classes = true;
     std::function<std::vector<StackFrame>(Node)> frames_of;
     std::vector<Address> method_ids;  // By the `field` of a stack's edge.
   };

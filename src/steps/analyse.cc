@@ -125,8 +125,9 @@ class Analysis {
       lanes.at(lane).push_back(step);
       bytes.at(lane) = std::max(bytes.at(lane), step->memory(live_.marks, grouping_));
     }
-    if (host_.Threads() < 2 || lanes[0].empty() || lanes[1].empty() ||
-        bytes[0] + bytes[1] > host_.SpareBytes() / 2) {
+    // A JVM that runs needs room for the pages that it changes.
+    const std::uint64_t room = host_.SpareBytes() / 4 * (host_.JvmWaits() ? 3 : 2);
+    if (host_.Threads() < 2 || lanes[0].empty() || lanes[1].empty() || bytes[0] + bytes[1] > room) {
       for (const Step* step : steps) {
         if (HasRoomFor(*step)) RunStep(live_, *step);
       }

@@ -76,7 +76,7 @@ class RetainedPass {
   struct Item {
     Node node;
     Set set;
-    ClassId edges_of = Groups::kNone;  // Its class, if its edges may be in groups.
+    ClassId edges_of;  // From Enter on: its class if its edges may be in groups, else kNone.
   };
 
   template <class Visit>
@@ -87,7 +87,7 @@ class RetainedPass {
       visit(groups_.OfObject(node, id));
   }
 
-  /// Reads one tree. Its sets start from the first item's, and leave out `outer`.
+  /// Reads trees. Their sets start from those of their heads' items, and leave out `outer`.
   template <bool kOffers, bool kTallies>
   struct TreeVisitor {
     RetainedPass& pass;
@@ -102,7 +102,7 @@ class RetainedPass {
     bool Enter(Item& item, const typename Heap::Object& object) {
       pass.ForEachGroup(item.node, object.class_id,
                         [&](ClassId group) { item.set = pass.sets_.Add(item.set, group); });
-      if (pass.groups_.by_class[object.class_id].asks_edges) item.edges_of = object.class_id;
+      item.edges_of = pass.groups_.by_class[object.class_id].asks_edges ? object.class_id : Groups::kNone;
       if constexpr (kTallies) {
         pass.Count(item.set, object.bytes);
         // By a hash, so that a tree that is read again has the same samples.
@@ -120,7 +120,7 @@ class RetainedPass {
                           ? from.set
                           : pass.sets_.Add(from.set, pass.groups_.OfEdge(from.node, from.edges_of, edge));
       if (!is_shared) {
-        pass.stack_.push_back({to, set});
+        pass.stack_.push_back({to, set, {}});
       } else {
         pass.Offer(to, pass.sets_.Union(outer, set));
         steps_left -= steps_left > 0 ? 1 : 0;
@@ -132,11 +132,11 @@ class RetainedPass {
     }
   };
 
-  template <bool kOffers, bool kTallies>
-  bool ReadTree(Node head, Set start, Set outer, std::uint64_t steps) {
+  template <bool kTallies>
+  bool OfferTree(Node head, Set start, Set outer, std::uint64_t steps) {
     stack_.truncate(0);
-    stack_.push_back({head, start});
-    TreeVisitor<kOffers, kTallies> visitor{*this, outer, steps};
+    stack_.push_back({head, start, {}});
+    TreeVisitor<true, kTallies> visitor{*this, outer, steps};
     return Traverse<Item>(heap_, visitor);
   }
 
@@ -145,7 +145,7 @@ class RetainedPass {
   void Offer(Node node, Set path) {
     if (offers_made_ - offers_applied_ == kOffersInLine) ApplyOldestOffer();
     ranks_.Prefetch(node);
-    offers_[offers_made_++ % kOffersInLine] = {node, path};
+    offers_[offers_made_++ % kOffersInLine] = {node, path, {}};
     const Item& halfway = offers_[(offers_made_ + kOffersInLine / 2) % kOffersInLine];
     __builtin_prefetch(&heads_[ranks_[halfway.node]]);
   }
@@ -203,7 +203,7 @@ class RetainedPass {
     // The head's own class is in its set anyway, so losing it would be no reason to come back.
     ForEachGroup(node, heap_.Read(node).class_id,
                  [&](ClassId group) { head.above = sets_.Remove(head.above, group) & kSetMask; });
-    if (!head.large && ReadTree<true, false>(node, head.above, ClassSets::kEmpty, small_tree_steps_)) return;
+    if (!head.large && OfferTree<false>(node, head.above, ClassSets::kEmpty, small_tree_steps_)) return;
     head.large = true;
     if (!head.waiting) large_.push_back(node);
     head.waiting = true;
@@ -213,20 +213,29 @@ class RetainedPass {
   void SettleLargeTree(Node node) {
     Head& head = heads_[ranks_[node]];
     head.waiting = false;
-    ReadTree<true, true>(node, ClassSets::kEmpty, head.above, kAllSteps);
+    OfferTree<true>(node, ClassSets::kEmpty, head.above, kAllSteps);
     large_tallies_[node] = TakeTallies();
   }
 
+  /// Most trees have an object or two, so many are read at once, and their memory arrives together.
   void AddUpTrees() {
+    constexpr std::size_t kTreesAtOnce = 256;
+    const auto read_trees = [&] {
+      TreeVisitor<false, true> visitor{*this, ClassSets::kEmpty, kAllSteps};
+      Traverse<Item>(heap_, visitor);
+    };
+    stack_.truncate(0);
     std::size_t rank = 0;
     marks_.ForEachShared([&](Node node) {
       const Head head = heads_[rank++];
-      if (!head.large) {
-        ReadTree<false, true>(node, head.above, ClassSets::kEmpty, kAllSteps);
+      if (head.large) {
+        for (const auto& [set, bytes] : large_tallies_.at(node)) Count(sets_.Union(head.above, set), bytes);
         return;
       }
-      for (const auto& [set, bytes] : large_tallies_.at(node)) Count(sets_.Union(head.above, set), bytes);
+      stack_.push_back({node, head.above, {}});
+      if (stack_.size() == kTreesAtOnce) read_trees();
     });
+    read_trees();
   }
 
   [[gnu::noinline]] void NoteSample(Node node, Set outer, Set set) {

@@ -182,6 +182,8 @@ std::optional<std::uint64_t> CountEntries(const LiveHeap& live, Node node) {
   if (!HasTrait(live.LayoutOf(live.ClassOf(node)), CollectionSpec::Trait::kKeepsNoCount) &&
       !IsCons(live, node))
     return std::nullopt;
+  if (const auto known = live.counted_entries.find(node); known != live.counted_entries.end())
+    return known->second;
   // The head of a skip list has no key, and may have a value.
   const bool needs_key = live.IsA(node, "java.util.AbstractMap");
   std::uint64_t count = 0;
@@ -189,6 +191,8 @@ std::optional<std::uint64_t> CountEntries(const LiveHeap& live, Node node) {
     count += entry.value != kNoNode && (entry.key != kNoNode || !needs_key) ? 1U : 0U;
     return true;
   });
+  constexpr std::uint64_t kWorthKeeping = 10'000;
+  if (count >= kWorthKeeping) live.counted_entries[node] = count;
   return count;
 }
 

@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/address.h"
 #include "base/failure.h"
 #include "engines/snapshot/helper_thread.h"
 #include "engines/snapshot/job.h"
@@ -76,15 +77,23 @@ void HelperHost::Parallel(unsigned threads, const std::function<void(WorkerId)>&
   ThrowIfFailed(status);
 }
 
+// The kernel reads every page table for a measurement. So for a short while after one, only what the helper
+// itself has taken or freed since then is added to it.
 std::uint64_t HelperHost::Measure() {
-  // The kernel reads every page table for it, and callers often ask several times in a row.
-  constexpr Millis kStillFresh{0.1};
+  constexpr int kRestPerMeasurement = 5;
+  constexpr Millis kLongestRest{100};
   const std::lock_guard lock(measuring_);
-  if (Since(measured_at_) < kStillFresh) return measured_bytes_;
-  measured_bytes_ = ExclusiveBytes(getpid()).value_or(0);
-  snapshot_.outbox.SendPeak(measured_bytes_);
-  measured_at_ = Clock::now();
-  return measured_bytes_;
+  const std::uint64_t resident = ResidentBytes().value_or(0);
+  if (!measured_ || Since(measured_->at) > std::min(measured_->took * kRestPerMeasurement, kLongestRest)) {
+    const Clock::time_point start = Clock::now();
+    const std::uint64_t exclusive = ExclusiveBytes(getpid()).value_or(0);
+    measured_ = {exclusive, ResidentBytes().value_or(0), Clock::now(), Since(start)};
+    snapshot_.outbox.SendPeak(exclusive);
+    return exclusive;
+  }
+  const std::uint64_t bytes = Minus(measured_->exclusive_bytes + resident, measured_->resident_bytes);
+  snapshot_.outbox.SendPeak(bytes);
+  return bytes;
 }
 
 std::uint64_t HelperHost::SpareBytes() {
@@ -98,6 +107,7 @@ void HelperHost::RequireMemory(std::uint64_t more_bytes, std::string_view what) 
 void HelperHost::Marked(const NodeSet& live, bool reads_arrays) {
   snapshot_.heap.KeepOnly(live, reads_arrays);
   ReachStage(Stage::kCounted, snapshot_.layout);
+  measured_.reset();  // Those pages were shared, so the fall in resident memory is no gain.
 }
 
 void HelperHost::Publish(const Findings& findings) {

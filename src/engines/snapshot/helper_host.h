@@ -14,7 +14,7 @@
 namespace heapcensus::snapshot {
 
 /// The JVM's process watches the helper's time and memory from outside. This adds what only the helper can
-/// know: its exact peaks, and that a step will not fit before it starts. It also keeps to the helper's share
+/// know: its peaks, and that a step will not fit before it starts. It also keeps to the helper's share
 /// of a CPU quota.
 class HelperHost final : public Host {
  public:
@@ -36,6 +36,13 @@ class HelperHost final : public Host {
   void Publish(const Findings& findings) override;
 
  private:
+  struct Measurement {
+    std::uint64_t exclusive_bytes;
+    std::uint64_t resident_bytes;
+    Clock::time_point at;
+    Millis took;
+  };
+
   std::uint64_t Measure();
 
   Snapshot& snapshot_;
@@ -45,8 +52,7 @@ class HelperHost final : public Host {
   std::optional<Throttle> throttle_ = budget_.ThrottleFor(CLOCK_PROCESS_CPUTIME_ID);
   std::set<unsigned> busy_readers_{0};
   std::mutex measuring_;
-  Clock::time_point measured_at_;
-  std::uint64_t measured_bytes_ = 0;
+  std::optional<Measurement> measured_;
 };
 
 }  // namespace heapcensus::snapshot

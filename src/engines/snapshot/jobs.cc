@@ -48,6 +48,7 @@ Job AnalysisJob(const Task& task, std::span<void* const> subjects, Budget& budge
             LiveHeapOf live(snapshot.heap,
                             {true, true, true, snapshot.account != nullptr && snapshot.account->blocks},
                             host);
+            snapshot.heap.StopLookingForClasses();
             Analyse(live, task, host, nodes);
           },
           true,
