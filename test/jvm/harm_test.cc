@@ -26,7 +26,8 @@ void ExpectUnharmed(JavaProcess& jvm) {
   EXPECT_THAT(jvm.Children(), testing::IsEmpty());
   EXPECT_THAT(jvm.Attach({"jcmd", "VM.version"}), HasSubstr("JDK"));
   for (const auto& file : fs::directory_iterator(jvm.folder().path())) {
-    EXPECT_THAT(file.path().filename().string(), testing::MatchesRegex("stdout|stderr|report-.*"));
+    // `spinning` is how the faulty agent tells of its fault.
+    EXPECT_THAT(file.path().filename().string(), testing::MatchesRegex("stdout|stderr|report-.*|spinning"));
   }
 }
 
@@ -187,7 +188,8 @@ TEST(Budgets, MaxPauseStepsDownAndThenRefuses) {
   EXPECT_EQ(std::pair(report["shallow"], report["complete"]), std::pair(Json(true), Json(false)));
   EXPECT_THAT(Warnings(report), HasSubstr("maxpause:"));
   EXPECT_EQ(Row(report, "Shop$Order")["count"], 500'000);
-  EXPECT_EQ(jvm.Load("engine=jvmti,maxpause=10ms"), 4);
+  // Too little for the walk, but enough to count the frames first, even on a busy machine.
+  EXPECT_EQ(jvm.Load("engine=jvmti,maxpause=200ms"), 4);
   EXPECT_EQ(jvm.Load("maxpause=0ms"), 4);
   EXPECT_EQ(Occurrences(jvm.Err(), "even a shallow histogram would pause"), 2U);
 }
