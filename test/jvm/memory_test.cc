@@ -235,10 +235,16 @@ TEST(Diagnoses, NameWhatDominatesOrIsFull) {
               HasSubstr("jdk.nio.maxCachedBufferSize=262144"));
   EXPECT_THAT(first({"-Djdk.nio.maxCachedBufferSize=262144", "Outside", "writers"}),
               Not(HasSubstr("outside_heap")));
-  EXPECT_THAT(
-      first({"-Xcomp", "-XX:TieredStopAtLevel=3", "-XX:ReservedCodeCacheSize=3m", "-XX:-UseCodeCacheFlushing",
-             "-XX:-PrintWarnings", "-Xlog:disable", "-XX:+DisplayVMOutputToStderr", "Outside"}),
-      HasSubstr("code_cache"));
+  // It is filled in steps, since a JVM whose code cache is quite full may fail to link a lambda.
+  JavaProcess compiling({{},
+                         {"-Xmx96m", "-Xcomp", "-XX:TieredStopAtLevel=3", "-XX:CompileCommand=quiet",
+                          "-XX:CompileCommand=compileonly,Made*::*", "-XX:ReservedCodeCacheSize=3m",
+                          "-XX:-UseCodeCacheFlushing", "Hoard", "classes"}});
+  EXPECT_NE(DiagnosisOf(compiling.Ask("memory")), "code_cache");
+  WaitUntil("a diagnosis of the code cache", [&] {
+    compiling.Converse("add 150");
+    return DiagnosisOf(compiling.Ask("memory")) == "code_cache";
+  });
 }
 
 TEST(Diagnoses, RealServersAtEaseAreHealthyAndNobodyIsAccused) {
