@@ -67,10 +67,12 @@ Process::Process(const Words& command) {
   pid_ = fork();
   if (pid_ < 0) throw std::runtime_error("fork");
   if (pid_ > 0) return;
+  // Tests that run in the background or under nohup ignore some signals, and a child would inherit that.
+  for (int signal = 1; signal < NSIG; ++signal) static_cast<void>(std::signal(signal, SIG_DFL));
   constexpr int kLog = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
   const bool ready = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && chdir(folder_.path().c_str()) == 0 &&
                      dup2(its_input.get(), 0) == 0 && dup2(open("stdout", kLog, 0600), 1) == 1 &&
-                     dup2(open("stderr", kLog, 0600), 2) == 2 && std::signal(SIGQUIT, SIG_DFL) != SIG_ERR;
+                     dup2(open("stderr", kLog, 0600), 2) == 2;
   if (ready) execvp(argv[0], argv.data());
   _exit(127);
 }
